@@ -1,5 +1,5 @@
 /* The blocking calls: a thin layer over leaf_take. */
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "admin/store.h"
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 
 #include <string.h>
 #include <unistr.h>

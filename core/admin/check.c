@@ -1,7 +1,7 @@
 #include "admin/check.h"
 
 #include "admin/rows.h"
-#include "error.h"
+#include "base/error.h"
 #include "store/statements.h"
 #include "system/clock.h"
 

@@ -1,7 +1,7 @@
 /* What a MySQL server must allow and keep, for no ID to repeat. */
 #include "admin/check.h"
 #include "admin/rows.h"
-#include "error.h"
+#include "base/error.h"
 #include "store/statements.h"
 
 #include <stdlib.h>

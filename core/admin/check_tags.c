@@ -1,6 +1,6 @@
 /* Rows of leaf_alloc that will not behave as their owners may expect. */
 #include "admin/check.h"
-#include "error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 #include <search.h>

@@ -1,7 +1,7 @@
 /* Moving a tag's counters by hand. As for a reservation, the tag's row lock covers its marks. */
 #include "admin/store.h"
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "store/statements.h"
 #include "system/clock.h"
 

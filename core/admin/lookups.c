@@ -1,7 +1,7 @@
 /* The administration calls that only read. */
 #include "admin/store.h"
-#include "error.h"
-#include "modes/permutation.h"
+#include "base/error.h"
+#include "ids/permutation.h"
 #include "system/clock.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * written in a later one, so wherever this stops, no range can be reserved in both. */
 #include "admin/rows.h"
 #include "admin/store.h"
-#include "error.h"
+#include "base/error.h"
 #include "store/statements.h"
 
 #include <stdlib.h>

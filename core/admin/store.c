@@ -1,6 +1,6 @@
 #include "admin/store.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The table of modes, and reading the IDs that one of them has granted. */
+#include "base/number.h"
 #include "modes/mode.h"
-#include "number.h"
 
 const struct mode *const modes[LEAF_MODE_COUNT] = {
     [LEAF_SEGMENT] = &segment_mode,   [LEAF_RANGE] = &range_mode,

@@ -1,5 +1,5 @@
 /* Opaque IDs: a buffered counter for each tag and width, seen through a keyed permutation. */
-#include "error.h"
+#include "base/error.h"
 #include "modes/segment.h"
 #include "node/node.h"
 

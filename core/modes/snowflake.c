@@ -1,7 +1,7 @@
 /* Snowflake IDs: stamped from the ID clock, inside a span of one worker's time. */
 #include "modes/snowflake.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 #include "system/random.h"
 

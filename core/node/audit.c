@@ -2,7 +2,7 @@
  *
  * It reads without locks, so what it sees may be older than what a reservation has just learnt. It
  * therefore acts alone only where a mistake costs a gap, and leaves repairs to a reservation. */
-#include "error.h"
+#include "base/error.h"
 #include "modes/segment.h"
 #include "node/node.h"
 

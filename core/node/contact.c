@@ -1,6 +1,6 @@
 /* Whether the node and its store suit each other: the tables, the format, the layout and the key.
  * The first answer decides the node's state. Later ones repair, or stop the mode concerned. */
-#include "error.h"
+#include "base/error.h"
 #include "modes/snowflake.h"
 #include "node/node.h"
 

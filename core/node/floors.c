@@ -1,6 +1,6 @@
 /* A counter's floor is the highest mark that the node has seen, whoever reserved it. Floors are
  * saved in the data folder, and show when a store has lost commits. */
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 #include "store/memory.h"
 

@@ -1,5 +1,5 @@
 /* A leased worker's span: taking one, checking it once a second, and extending it in good time. */
-#include "error.h"
+#include "base/error.h"
 #include "modes/snowflake.h"
 #include "node/node.h"
 #include "system/random.h"

@@ -1,6 +1,6 @@
 /* Finding out whether a tag has a row. All names that wait share one query, and queries are spaced
  * out, so a flood of unknown tags costs the store little and holds up no known one. */
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Opening and closing a node. */
 #include "node/node.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "modes/snowflake.h"
 #include "store/memory.h"
 #include "system/pin_file.h"

@@ -5,9 +5,9 @@
 #ifndef LEAF_NODE_H
 #define LEAF_NODE_H
 
-#include "modes/id_clock.h"
+#include "ids/id_clock.h"
+#include "ids/stamper.h"
 #include "modes/mode.h"
-#include "modes/stamper.h"
 #include "node/pool.h"
 #include "node/tags.h"
 #include "system/clock.h"

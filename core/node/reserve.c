@@ -1,6 +1,6 @@
 /* Making the reservations that counters need. A tag has at most one under way, so its results
  * arrive in order, and a locked row ties up one thread and no more. */
-#include "error.h"
+#include "base/error.h"
 #include "modes/segment.h"
 #include "modes/sequence.h"
 #include "node/node.h"

@@ -1,6 +1,6 @@
 /* The secret behind the opaque IDs. A second one would map the same positions to other IDs, some
  * of them issued already, so a node holds on to the first that it meets. */
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 #include "store/memory.h"
 #include "system/random.h"

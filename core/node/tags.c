@@ -1,6 +1,6 @@
 #include "node/tags.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "system/clock.h"
 #include "system/random.h"
 

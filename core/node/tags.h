@@ -5,9 +5,9 @@
 #ifndef LEAF_TAGS_H
 #define LEAF_TAGS_H
 
-#include "modes/buffer.h"
-#include "modes/demand.h"
-#include "modes/permutation.h"
+#include "ids/buffer.h"
+#include "ids/demand.h"
+#include "ids/permutation.h"
 #include "node/waiters.h"
 #include "store/ledger.h"
 

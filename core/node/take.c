@@ -1,5 +1,5 @@
 /* The one way in for a request: without the lock if possible, else under it, else parked. */
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "node/waiters.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "modes/snowflake.h"
 #include "node/node.h"
 

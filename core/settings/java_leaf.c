@@ -1,6 +1,6 @@
 #include "java_leaf.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "names.h"
 #include "values.h"
 

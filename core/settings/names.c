@@ -1,6 +1,6 @@
 #include "names.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <ctype.h>
 #include <stdio.h>

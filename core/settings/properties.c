@@ -1,6 +1,6 @@
 #include "properties.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Settings taken as a whole: what follows from them, and which contradict each other. */
-#include "error.h"
+#include "base/error.h"
 #include "java_leaf.h"
 #include "text_file.h"
 #include "url.h"

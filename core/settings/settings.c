@@ -1,5 +1,5 @@
 /* Holding the settings' values: giving them, and reading them back. */
-#include "error.h"
+#include "base/error.h"
 #include "host_defaults.h"
 #include "java_leaf.h"
 #include "names.h"

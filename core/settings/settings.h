@@ -2,8 +2,8 @@
 #ifndef LEAF_SETTINGS_H
 #define LEAF_SETTINGS_H
 
+#include "ids/layout.h"
 #include "leaf.h"
-#include "modes/layout.h"
 
 #include <limits.h>
 

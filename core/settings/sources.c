@@ -1,5 +1,5 @@
 /* Where settings come from: a file, the environment and flags. */
-#include "error.h"
+#include "base/error.h"
 #include "names.h"
 #include "properties.h"
 #include "settings.h"

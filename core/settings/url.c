@@ -1,6 +1,6 @@
 #include "url.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "url_options.h"
 #include "values.h"
 

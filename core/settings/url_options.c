@@ -1,6 +1,6 @@
 #include "url_options.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "values.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "url.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #ifndef LEAF_SETTINGS_VALUES_H
 #define LEAF_SETTINGS_VALUES_H
 
-#include "modes/layout.h"
+#include "ids/layout.h"
 #include "table.h"
 
 value_reader read_text;      /* UTF-8 of up to `max` bytes */

@@ -1,6 +1,6 @@
 #include "store/driver.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "store/ledger.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "store/statements.h"
 
 #include <assert.h>

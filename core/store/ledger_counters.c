@@ -1,6 +1,6 @@
-#include "error.h"
-#include "modes/permutation.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "ids/permutation.h"
 #include "store/ledger.h"
 #include "store/statements.h"
 

@@ -1,5 +1,5 @@
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "store/ledger.h"
 #include "store/statements.h"
 

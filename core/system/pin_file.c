@@ -2,7 +2,7 @@
  * rewritten, in place and within one sector, so a crash cannot tear it. */
 #include "system/pin_file.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "system/data_dir.h"
 
 #include <errno.h>

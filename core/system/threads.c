@@ -1,6 +1,6 @@
 #include "system/threads.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "store/driver.h"
 #include "system/clock.h"
 

@@ -1,4 +1,4 @@
-#include "modes/permutation.h"
+#include "ids/permutation.h"
 #include "tests/support/test.h"
 
 enum {

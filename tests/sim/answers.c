@@ -1,7 +1,7 @@
 #include "tests/sim/answers.h"
 
-#include "modes/permutation.h"
-#include "number.h"
+#include "base/number.h"
+#include "ids/permutation.h"
 #include "tests/sim/report.h"
 #include "tests/sim/spaces.h"
 

@@ -1,7 +1,7 @@
 #include "tests/sim/database.h"
 
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "tests/sim/fiber.h"
 #include "tests/sim/losses.h"
 #include "tests/sim/report.h"

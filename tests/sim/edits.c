@@ -1,7 +1,7 @@
 #include "tests/sim/edits.h"
 
 #include "admin/store.h"
-#include "number.h"
+#include "base/number.h"
 #include "tests/sim/answers.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/report.h"

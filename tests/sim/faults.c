@@ -1,6 +1,6 @@
 #include "tests/sim/faults.h"
 
-#include "number.h"
+#include "base/number.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/edits.h"
 #include "tests/sim/host.h"

@@ -4,8 +4,8 @@
 
 #include "tests/sim/fiber.h"
 
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/report.h"
 

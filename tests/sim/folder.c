@@ -1,6 +1,6 @@
 #include "tests/sim/folder.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "store/statements.h"
 #include "system/pin_file.h"
 #include "tests/sim/dice.h"

@@ -1,6 +1,6 @@
 #include "tests/sim/host.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "node/node.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/report.h"

@@ -1,6 +1,6 @@
 #include "tests/sim/losses.h"
 
-#include "number.h"
+#include "base/number.h"
 #include "store/statements.h"
 #include "tests/sim/host.h"
 #include "tests/sim/report.h"

@@ -1,14 +1,14 @@
 #include "tests/sim/network.h"
 
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "store/statements.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/host.h"
 #include "tests/sim/queries.h"
 #include "tests/sim/report.h"
 
-/* As store/mysql_session.c sets them. */
+/* As store/mysql/session.c sets them. */
 #define CLIENT_TIMEOUT_US (2 * SECOND_US)
 #define IDLE_TIMEOUT_US (3 * SECOND_US)
 

@@ -1,6 +1,6 @@
 #include "tests/sim/recovery.h"
 
-#include "number.h"
+#include "base/number.h"
 #include "tests/sim/answers.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"

@@ -1,6 +1,6 @@
 #include "tests/sim/requests.h"
 
-#include "number.h"
+#include "base/number.h"
 #include "tests/sim/answers.h"
 #include "tests/sim/report.h"
 

@@ -2,8 +2,8 @@
 SEED  ?= 1
 SEEDS ?= 1000000
 
-SIM_PRODUCT := $(wildcard core/node/*.c core/modes/*.c core/store/ledger*.c) core/error.c \
-               core/tag_name.c core/admin/counters.c core/admin/store.c core/system/fork_guard.c \
+SIM_PRODUCT := $(wildcard core/node/*.c core/modes/*.c core/ids/*.c core/base/*.c) $(wildcard core/store/ledger*.c) \
+               core/admin/counters.c core/admin/store.c core/system/fork_guard.c \
                $(addprefix core/store/,connection.c memory.c statements.c) \
                $(wildcard core/settings/*.c)
 SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \

@@ -1,7 +1,7 @@
 #include "tests/sim/spaces.h"
 
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "tests/sim/database.h"
 #include "tests/sim/report.h"
 

@@ -1,7 +1,7 @@
 /* A node's threads (system/threads.h) as fibers, and its lock as a place to lose the processor. */
 #include "system/threads.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/host.h"
 #include "tests/sim/report.h"

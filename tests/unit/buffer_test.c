@@ -1,5 +1,5 @@
-#include "modes/buffer.h"
-#include "modes/demand.h"
+#include "ids/buffer.h"
+#include "ids/demand.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "modes/permutation.h"
+#include "ids/permutation.h"
 #include "tests/support/test.h"
 
 static void key_for(const char *tag, int digits, uint8_t key[PERMUTATION_KEY_BYTES])

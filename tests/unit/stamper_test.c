@@ -1,4 +1,4 @@
-#include "modes/stamper.h"
+#include "ids/stamper.h"
 #include "tests/support/test.h"
 
 static const struct layout leafs = {41, 0, 10, 12, 1288834974657, 1, 512};

@@ -1,7 +1,7 @@
 /* The MySQL driver. It sends a list of steps as one query, to save round trips while rows are
  * locked. Text goes as hexadecimal, so nothing in it can be read as SQL. */
-#include "error.h"
-#include "store/mysql_session.h"
+#include "base/error.h"
+#include "store/mysql/session.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "modes/demand.h"
+#include "ids/demand.h"
 
-#include "number.h"
+#include "base/number.h"
 
 struct demand demand_start(int64_t now_us)
 {

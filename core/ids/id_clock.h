@@ -6,7 +6,7 @@
 #ifndef LEAF_ID_CLOCK_H
 #define LEAF_ID_CLOCK_H
 
-#include "number.h"
+#include "base/number.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
-#include "store/mysql_tls.h"
+#include "store/mysql/tls.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <string.h>
 

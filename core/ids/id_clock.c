@@ -1,4 +1,4 @@
-#include "modes/id_clock.h"
+#include "ids/id_clock.h"
 
 #include "system/clock.h"
 

@@ -1,4 +1,4 @@
-#include "error.h"
+#include "base/error.h"
 
 #include <unictype.h>
 #include <unistr.h>

@@ -1,8 +1,8 @@
 /* A Feistel network on a position's high and low decimal digits. Each round adds to one half,
  * modulo its size, a keyed hash of the other; subtracting undoes it, so no two positions meet. */
-#include "modes/permutation.h"
+#include "ids/permutation.h"
 
-#include "number.h"
+#include "base/number.h"
 
 #include <endian.h>
 #include <nettle/aes.h>

@@ -1,8 +1,8 @@
-#include "store/mysql_session.h"
+#include "store/mysql/session.h"
 
-#include "error.h"
-#include "number.h"
-#include "store/mysql_tls.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "store/mysql/tls.h"
 
 #include <pthread.h>
 #include <stdlib.h>

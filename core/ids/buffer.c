@@ -1,6 +1,6 @@
-#include "modes/buffer.h"
+#include "ids/buffer.h"
 
-#include "number.h"
+#include "base/number.h"
 
 #include <assert.h>
 #include <string.h>

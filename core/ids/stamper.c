@@ -1,6 +1,6 @@
-#include "modes/stamper.h"
+#include "ids/stamper.h"
 
-#include "number.h"
+#include "base/number.h"
 
 #define STOPPED INT64_C(-1)
 

@@ -1,7 +1,7 @@
-#include "modes/layout.h"
+#include "ids/layout.h"
 
-#include "error.h"
-#include "number.h"
+#include "base/error.h"
+#include "base/number.h"
 #include "settings/settings.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
 #ifndef LEAF_STAMPER_H
 #define LEAF_STAMPER_H
 
-#include "modes/buffer.h"
-#include "modes/layout.h"
+#include "ids/buffer.h"
+#include "ids/layout.h"
 
 struct stamper {
     alignas(CACHE_LINE) _Atomic int64_t next; /* negative while stopped */

@@ -1,6 +1,6 @@
 /* The SQLite driver, for the embedded store and for the node's memory. */
-#include "error.h"
 #include "store/driver.h"
+#include "base/error.h"
 #include "system/clock.h"
 #include "system/data_dir.h"
 #include "system/fork_guard.h"
