@@ -69,6 +69,7 @@ static leaf_status resolve_store(const struct setting_value *values, struct db_a
                                  leaf_error *error)
 {
     TRY(url_parse(values[SET_DB_URL].text, db, error));
+    db->named = values[SET_DB_URL].given;
     if (values[SET_DB_USER].given) {
         snprintf(db->user, sizeof db->user, "%s", values[SET_DB_USER].text);
     }

@@ -17,6 +17,7 @@ enum ssl_mode {
 
 /* Text that is not set is empty. */
 struct db_address {
+    bool named;    /* the user set leaf.db.url, be it to "embedded" */
     bool embedded; /* if so, the rest is unused */
     char host[256];
     unsigned port;
