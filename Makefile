@@ -36,10 +36,10 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 CORE_OBJECTS   := $(call objects,$(call sources,core))
+BASE_OBJECTS   := $(call objects,$(call sources,core/base))
 CTL_OBJECTS    := $(call objects,$(call sources,server/ctl))
+SHARED_OBJECTS := $(call objects,$(call sources,server/common server/auth))
 SERVER_OBJECTS := $(filter-out $(CTL_OBJECTS),$(call objects,$(call sources,server)))
-BOTH_OBJECTS   := $(patsubst %,$(BUILD)/obj/server/%.o,address certificate credentials exposure \
-                    fault json_values text tokens)
 EMBEDDED       := $(patsubst %,$(BUILD)/embedded/%.inc,$(wildcard sql/*.sql \
                     server/web/*.html server/web/*.css server/web/*.js))
 
@@ -63,10 +63,10 @@ clean: ## remove what was built
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 20
 
-$(BUILD)/leafd: $(SERVER_OBJECTS) $(BUILD)/libleaf.a
+$(BUILD)/leafd: $(SERVER_OBJECTS) $(BUILD)/libleaf.a $(BUILD)/obj/base.a
 	$(LINK) -pie -o $@ $^ $(call package_libs,$(SERVER_PACKAGES)) $(CORE_LIBS)
 
-$(BUILD)/leafctl: $(CTL_OBJECTS) $(BOTH_OBJECTS) $(BUILD)/libleaf.a
+$(BUILD)/leafctl: $(CTL_OBJECTS) $(SHARED_OBJECTS) $(BUILD)/libleaf.a $(BUILD)/obj/base.a
 	$(LINK) -pie -o $@ $^ $(call package_libs,$(CTL_PACKAGES)) $(CORE_LIBS)
 
 # One object in which only leaf_ names are global, so that no inner name meets a program's own.
@@ -78,6 +78,10 @@ $(BUILD)/obj/libleaf.o: $(CORE_OBJECTS)
 
 $(BUILD)/libleaf.a: $(BUILD)/obj/libleaf.o
 	$(AR) rcs $@ $<
+
+# The library hides its copy of core/base, so the programs link their own.
+$(BUILD)/obj/base.a: $(BASE_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/libleaf.so: $(BUILD)/obj/libleaf.o
 	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete -o $@.$(VERSION) $< $(CORE_LIBS)

@@ -1,5 +1,5 @@
 /* leafd: reads its settings, and serves IDs until it is told to stop. */
-#include "allocated.h"
+#include "base/error.h"
 #include "service.h"
 
 #include <jansson.h>

@@ -1,8 +1,8 @@
 #include "reload.h"
 
-#include "certificate.h"
-#include "loop.h"
-#include "tokens.h"
+#include "server/auth/certificate.h"
+#include "server/auth/tokens.h"
+#include "server/net/loop.h"
 
 static void install(struct loop *loop, void *context)
 {

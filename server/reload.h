@@ -2,8 +2,8 @@
 #ifndef SERVER_RELOAD_H
 #define SERVER_RELOAD_H
 
-#include "credentials.h"
-#include "server.h"
+#include "server/auth/credentials.h"
+#include "server/net/server.h"
 
 /* Puts them in force on every loop. */
 void reload_share(struct credentials *credentials, struct server *server);

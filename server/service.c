@@ -1,9 +1,11 @@
 #include "service.h"
 
-#include "acceptor.h"
-#include "allocated.h"
-#include "monitor/monitor.h"
+#include "base/error.h"
 #include "reload.h"
+#include "server/http/front.h"
+#include "server/monitor/monitor.h"
+#include "server/net/acceptor.h"
+#include "server/redis/front.h"
 #include "systemd.h"
 
 #include <inttypes.h>
@@ -113,7 +115,7 @@ static void announce(struct service *service)
     size_t length = (size_t)snprintf(line, sizeof line, "leafd %s, store: ", leaf_version());
     leaf_settings_describe_store(service->server.settings, line + length, sizeof line - length);
     log_announce(service->server.log, &(const char *){line}, 1);
-    listeners_announce(&service->listeners, service->server.log);
+    listeners_announce(&service->listeners, &service->server);
 }
 
 static bool serve(struct service *service, struct fault *fault)
@@ -159,7 +161,13 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 bool service_run(const leaf_settings *settings, struct log *log, struct fault *fault)
 {
-    struct service service = {.server = {.settings = settings, .log = log}};
+    struct service service = {
+        .server.settings = settings,
+        .server.log = log,
+        .server.protocols = {[PROTOCOL_HTTP] = &http_protocol,
+                             [PROTOCOL_HTTPS] = &https_protocol,
+                             [PROTOCOL_REDIS] = &redis_protocol},
+    };
     service.server.connections_max = acceptor_make_room(settings, log);
     int status = uv_loop_init(&service.uv);
     if (status != 0 ||

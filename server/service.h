@@ -2,8 +2,8 @@
 #ifndef SERVER_SERVICE_H
 #define SERVER_SERVICE_H
 
-#include "fault.h"
-#include "log.h"
+#include "server/common/fault.h"
+#include "server/log/log.h"
 
 /* Serves until it is told to stop. It fails if it cannot start, or if the store refuses the node.
  */

@@ -3,6 +3,8 @@
 
 #include "leaf.h"
 
+#include <stdlib.h>
+
 __attribute__((format(printf, 3, 4))) void error_set(leaf_error *error, leaf_status status,
                                                      const char *format, ...);
 

@@ -1,8 +1,8 @@
 #include "url_options.h"
 
 #include "base/error.h"
+#include "base/percent.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,26 +51,19 @@ struct option {
 leaf_status url_decode(const char *part, const char *start, const char *end, char *decoded,
                        size_t size, leaf_error *error)
 {
-    size_t length = 0;
-    for (const char *at = start; at < end; at++) {
-        char byte = *at;
-        if (byte == '%') {
-            if (end - at < 3 || !isxdigit((unsigned char)at[1]) ||
-                !isxdigit((unsigned char)at[2])) {
-                return fail(error, LEAF_MISCONFIGURED, "its %s has a stray %%; write that as %%25",
-                            part);
-            }
-            byte = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
-            at += 2;
-        }
-        if (byte == '\0' || length + 1 == size) {
-            return fail(error, LEAF_MISCONFIGURED,
-                        "its %s must be at most %zu bytes, none of them %%00", part, size - 1);
-        }
-        decoded[length++] = byte;
+    size_t length = (size_t)(end - start);
+    char *bytes = allocated(strndup(start, length));
+    leaf_status status = LEAF_OK;
+    if (!percent_decode(bytes, &length, bytes)) {
+        status = fail(error, LEAF_MISCONFIGURED, "its %s has a stray %%; write that as %%25", part);
+    } else if (length >= size || memchr(bytes, '\0', length) != NULL) {
+        status = fail(error, LEAF_MISCONFIGURED,
+                      "its %s must be at most %zu bytes, none of them %%00", part, size - 1);
+    } else {
+        *(char *)mempcpy(decoded, bytes, length) = '\0';
     }
-    decoded[length] = '\0';
-    return LEAF_OK;
+    free(bytes);
+    return status;
 }
 
 static bool spells(const char *start, const char *end, const char *word)

@@ -2,7 +2,7 @@
 #ifndef SERVER_CTL_COMMANDS_H
 #define SERVER_CTL_COMMANDS_H
 
-#include "call.h"
+#include "invocation.h"
 
 struct ctl_option {
     const char *flag;
@@ -10,7 +10,7 @@ struct ctl_option {
     const char *help;
 };
 
-typedef leaf_status command_fn(struct call *call, leaf_error *error);
+typedef leaf_status command_fn(struct invocation *invocation, leaf_error *error);
 
 struct ctl_command {
     const char *name;     /* one word or two */

@@ -12,38 +12,39 @@ static void append_worker(void *rows, const leaf_worker *worker)
                                           json_of_text(worker->holder)));
 }
 
-leaf_status run_worker_list(struct call *call, leaf_error *error)
+leaf_status run_worker_list(struct invocation *invocation, leaf_error *error)
 {
-    TRY(call_open_store(call, error));
+    TRY(invocation_open_store(invocation, error));
     json_t *rows = json_array();
-    leaf_status status = leaf_store_list_workers(call->store, append_worker, rows, error);
+    leaf_status status = leaf_store_list_workers(invocation->store, append_worker, rows, error);
     if (status == LEAF_OK) {
-        output_list(rows, call->options[OPTION_JSON] != NULL, "no worker has been leased yet");
+        output_list(rows, invocation->options[OPTION_JSON] != NULL,
+                    "no worker has been leased yet");
     }
     json_decref(rows);
     return status;
 }
 
-leaf_status run_decode_snowflake(struct call *call, leaf_error *error)
+leaf_status run_decode_snowflake(struct invocation *invocation, leaf_error *error)
 {
     int64_t id = 0;
     leaf_snowflake parts;
-    TRY(call_number("ID", call->operands[0], INT64_MAX, &id, error));
-    TRY(leaf_snowflake_decode(call->settings, id, &parts, error));
+    TRY(invocation_number("ID", invocation->operands[0], INT64_MAX, &id, error));
+    TRY(leaf_snowflake_decode(invocation->settings, id, &parts, error));
     json_t *decoded = json_of_snowflake(id, &parts);
     output_json(decoded);
     json_decref(decoded);
     return LEAF_OK;
 }
 
-leaf_status run_decode_opaque(struct call *call, leaf_error *error)
+leaf_status run_decode_opaque(struct invocation *invocation, leaf_error *error)
 {
-    const char *tag = call->operands[0];
+    const char *tag = invocation->operands[0];
     int64_t id = 0;
     leaf_opaque parts;
-    TRY(call_number("ID", call->operands[1], INT64_MAX, &id, error));
-    TRY(call_open_store(call, error));
-    TRY(leaf_store_decode_opaque(call->store, tag, id, &parts, error));
+    TRY(invocation_number("ID", invocation->operands[1], INT64_MAX, &id, error));
+    TRY(invocation_open_store(invocation, error));
+    TRY(leaf_store_decode_opaque(invocation->store, tag, id, &parts, error));
     json_t *decoded =
         json_pack("{so so si so sb}", "id", json_of_id(id), "tag", json_of_text(tag), "digits",
                   parts.digits, "position", json_of_id(parts.position), "reserved", parts.reserved);

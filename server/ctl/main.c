@@ -20,18 +20,18 @@ static void print_warning(void *context, leaf_log_level level, const char *messa
     output_line(stderr, "leafctl: %s", message);
 }
 
-static leaf_status run(struct call *call, int argc, char **argv, leaf_error *error)
+static leaf_status run(struct invocation *invocation, int argc, char **argv, leaf_error *error)
 {
     /* Bad settings are reported later, since help is what their author needs. */
     leaf_error bad_setting;
-    bool loaded = leaf_settings_load(call->settings, &argc, argv, &bad_setting) == LEAF_OK;
-    leaf_status status = arguments_read(call, argc, argv, error);
-    const struct ctl_command *command = arguments_take_command(call);
-    if (call->options[OPTION_HELP] != NULL) {
+    bool loaded = leaf_settings_load(invocation->settings, &argc, argv, &bad_setting) == LEAF_OK;
+    leaf_status status = arguments_read(invocation, argc, argv, error);
+    const struct ctl_command *command = arguments_take_command(invocation);
+    if (invocation->options[OPTION_HELP] != NULL) {
         help_print(command);
         return LEAF_OK;
     }
-    if (call->options[OPTION_VERSION] != NULL) {
+    if (invocation->options[OPTION_VERSION] != NULL) {
         printf("leafctl %s\n", leaf_version());
         return LEAF_OK;
     }
@@ -42,21 +42,21 @@ static leaf_status run(struct call *call, int argc, char **argv, leaf_error *err
     if (status != LEAF_OK) {
         return status;
     }
-    status = arguments_check(call, command, error);
+    status = arguments_check(invocation, command, error);
     if (command == NULL) {
         help_list_commands(stderr);
         return status;
     }
-    return status == LEAF_OK ? command->run(call, error) : status;
+    return status == LEAF_OK ? command->run(invocation, error) : status;
 }
 
 int main(int argc, char **argv)
 {
-    struct call call = {.settings = leaf_settings_new(print_warning, NULL)};
+    struct invocation invocation = {.settings = leaf_settings_new(print_warning, NULL)};
     leaf_error error;
-    leaf_status status = run(&call, argc, argv, &error);
-    leaf_store_close(call.store);
-    leaf_settings_free(call.settings);
+    leaf_status status = run(&invocation, argc, argv, &error);
+    leaf_store_close(invocation.store);
+    leaf_settings_free(invocation.settings);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {
         output_line(stderr, "leafctl: cannot write the output: %s", strerror(errno));

@@ -1,7 +1,7 @@
 #include "output.h"
 
-#include "server/allocated.h"
-#include "server/text.h"
+#include "base/error.h"
+#include "server/common/text.h"
 
 #include <ctype.h>
 #include <stdarg.h>

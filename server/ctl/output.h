@@ -2,7 +2,7 @@
 #ifndef SERVER_CTL_OUTPUT_H
 #define SERVER_CTL_OUTPUT_H
 
-#include "server/json_values.h"
+#include "server/common/json_values.h"
 
 #include <stdbool.h>
 #include <stdio.h>

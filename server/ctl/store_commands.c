@@ -1,8 +1,8 @@
 /* The commands that concern a store as a whole. */
 #include "commands.h"
 #include "output.h"
-#include "server/credentials.h"
-#include "server/exposure.h"
+#include "server/auth/credentials.h"
+#include "server/common/exposure.h"
 
 #include <limits.h>
 
@@ -47,13 +47,13 @@ static void check_server(const leaf_settings *settings, struct findings *finding
     }
 }
 
-leaf_status run_check(struct call *call, leaf_error *error)
+leaf_status run_check(struct invocation *invocation, leaf_error *error)
 {
-    call_announce_store(call);
+    invocation_announce_store(invocation);
     struct findings findings = {.rows = json_array()};
-    leaf_store_check(call->settings, append_finding, &findings);
-    check_server(call->settings, &findings);
-    output_list(findings.rows, call->options[OPTION_JSON] != NULL, "nothing was checked");
+    leaf_store_check(invocation->settings, append_finding, &findings);
+    check_server(invocation->settings, &findings);
+    output_list(findings.rows, invocation->options[OPTION_JSON] != NULL, "nothing was checked");
     json_decref(findings.rows);
     if (findings.failures > 0) {
         snprintf(error->message, sizeof error->message, "checks failed: %zu", findings.failures);
@@ -62,18 +62,19 @@ leaf_status run_check(struct call *call, leaf_error *error)
     return LEAF_OK;
 }
 
-leaf_status run_move(struct call *call, leaf_error *error)
+leaf_status run_move(struct invocation *invocation, leaf_error *error)
 {
     /* The source is the embedded store, even if the settings already name the database. */
-    TRY(leaf_settings_set(call->settings, "leaf.db.url", "embedded", error));
-    call_announce_store(call);
-    if (leaf_settings_set(call->settings, "leaf.db.url", call->operands[0], error) != LEAF_OK) {
+    TRY(leaf_settings_set(invocation->settings, "leaf.db.url", "embedded", error));
+    invocation_announce_store(invocation);
+    if (leaf_settings_set(invocation->settings, "leaf.db.url", invocation->operands[0], error) !=
+        LEAF_OK) {
         return LEAF_BAD_REQUEST;
     }
     leaf_moved moved;
-    TRY(leaf_store_move(call->settings, &moved, error));
+    TRY(leaf_store_move(invocation->settings, &moved, error));
     char target[PATH_MAX];
-    leaf_settings_describe_store(call->settings, target, sizeof target);
+    leaf_settings_describe_store(invocation->settings, target, sizeof target);
     output_line(stdout, "moved to %s (tags: %zu, marks: %zu, workers: %zu)", target, moved.tags,
                 moved.marks, moved.workers);
     output_line(stdout, "the embedded store is sealed; restart its nodes with that leaf.db.url");

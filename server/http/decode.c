@@ -1,7 +1,7 @@
 #include "decode.h"
 
 #include "exchange.h"
-#include "server/json_values.h"
+#include "server/common/json_values.h"
 
 #include <inttypes.h>
 #include <time.h>

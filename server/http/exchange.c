@@ -1,9 +1,9 @@
 #include "exchange.h"
 
+#include "base/error.h"
 #include "form.h"
 #include "front.h"
 #include "routes.h"
-#include "server/allocated.h"
 
 enum {
     /* A chunked body can be refused only at its end, so one that is too long is read this far. */

@@ -5,7 +5,7 @@
 
 #include "head.h"
 #include "reply.h"
-#include "server/request.h"
+#include "server/request/request.h"
 
 enum {
     EXCHANGE_TARGET_MAX = 4096,

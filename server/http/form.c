@@ -1,6 +1,6 @@
 #include "form.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 struct form {
     size_t count;

@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_FORM_H
 #define SERVER_HTTP_FORM_H
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 struct form;
 

@@ -1,8 +1,8 @@
 #include "front.h"
 
+#include "base/error.h"
 #include "exchange.h"
-#include "server/allocated.h"
-#include "server/certificate.h"
+#include "server/auth/certificate.h"
 
 #include <gnutls/abstract.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_FRONT_H
 #define SERVER_HTTP_FRONT_H
 
-#include "server/protocol.h"
+#include "server/net/protocol.h"
 
 extern const struct protocol http_protocol, https_protocol;
 

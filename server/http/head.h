@@ -2,8 +2,8 @@
 #ifndef SERVER_HTTP_HEAD_H
 #define SERVER_HTTP_HEAD_H
 
-#include "server/fault.h"
-#include "server/text.h"
+#include "server/common/fault.h"
+#include "server/common/text.h"
 
 #include <microhttpd.h>
 

@@ -1,7 +1,7 @@
 #include "ids.h"
 
 #include "exchange.h"
-#include "server/json_values.h"
+#include "server/common/json_values.h"
 
 static const struct id_style alone = {0};
 static const struct id_style lines = {.after = TEXT("\n")};

@@ -1,7 +1,7 @@
 #include "reply.h"
 
+#include "base/error.h"
 #include "exchange.h"
-#include "server/allocated.h"
 
 enum {
     /* The most that is held for a caller, and written for one before the others get their turn. */
@@ -80,7 +80,7 @@ void reply_fault_unreported(struct exchange *exchange, const struct fault *fault
 
 void reply_fault(struct exchange *exchange, const struct fault *fault)
 {
-    request_report(exchange->loop, fault);
+    loop_report_fault(exchange->loop, fault);
     reply_fault_unreported(exchange, fault);
 }
 

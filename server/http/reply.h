@@ -2,8 +2,8 @@
 #ifndef SERVER_HTTP_REPLY_H
 #define SERVER_HTTP_REPLY_H
 
-#include "server/fault.h"
-#include "server/id_writer.h"
+#include "server/common/fault.h"
+#include "server/request/id_writer.h"
 
 #include <jansson.h>
 #include <microhttpd.h>

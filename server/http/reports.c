@@ -1,7 +1,7 @@
 #include "reports.h"
 
+#include "base/error.h"
 #include "exchange.h"
-#include "server/allocated.h"
 #include "server/monitor/metrics.h"
 #include "server/monitor/monitor.h"
 #include "server/monitor/status.h"

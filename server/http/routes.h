@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_ROUTES_H
 #define SERVER_HTTP_ROUTES_H
 
-#include "server/tokens.h"
+#include "server/auth/tokens.h"
 
 struct exchange;
 

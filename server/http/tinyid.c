@@ -36,7 +36,7 @@ static bool render_failure(struct exchange *exchange, const struct fault *fault)
     if (fault->code == FAULT_NONE) {
         return false;
     }
-    request_report(exchange->loop, fault);
+    loop_report_fault(exchange->loop, fault);
     bool is_token = fault->code == FAULT_UNAUTHORIZED || fault->code == FAULT_FORBIDDEN;
     char *message = text_printable(fault->message);
     reply_in_envelope(exchange, json_null(), is_token ? CODE_BAD_TOKEN : CODE_FAILED, message);
@@ -49,7 +49,7 @@ static bool render_failure_simply(struct exchange *exchange, const struct fault 
     if (fault->code == FAULT_NONE) {
         return false;
     }
-    request_report(exchange->loop, fault);
+    loop_report_fault(exchange->loop, fault);
     reply_bytes(exchange, MHD_HTTP_OK, REPLY_TEXT, text_of(""));
     return true;
 }

@@ -1,6 +1,6 @@
 #include "catalog.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 #include <string.h>
 #include <uv.h>

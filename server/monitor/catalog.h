@@ -2,7 +2,7 @@
 #ifndef SERVER_MONITOR_CATALOG_H
 #define SERVER_MONITOR_CATALOG_H
 
-#include "server/server.h"
+#include "server/net/server.h"
 
 /* Sorted by the bytes of their names. */
 struct listing {

@@ -1,6 +1,6 @@
 #include "census.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 #include <math.h>
 #include <sys/param.h>

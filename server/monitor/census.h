@@ -2,7 +2,7 @@
 #ifndef SERVER_MONITOR_CENSUS_H
 #define SERVER_MONITOR_CENSUS_H
 
-#include "server/server.h"
+#include "server/net/server.h"
 
 enum concern {
     CONCERN_NONE,

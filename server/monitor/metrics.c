@@ -2,8 +2,8 @@
 
 #include "census.h"
 #include "monitor.h"
-#include "server/loop.h"
-#include "server/text.h"
+#include "server/common/text.h"
+#include "server/net/loop.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -106,12 +106,12 @@ static void write_traffic(FILE *out, const struct server *server, const leaf_nod
     }
     struct family open = family(out, "gauge", "leaf_connections", "Open connections.");
     for (size_t i = 0; i < PROTOCOL_COUNT; i++) {
-        labelled(open, "protocol", protocols[i]->scheme, counts.connections_open[i]);
+        labelled(open, "protocol", server->protocols[i]->scheme, counts.connections_open[i]);
     }
     struct family accepted =
         family(out, "counter", "leaf_connections_accepted_total", "Connections accepted.");
     for (size_t i = 0; i < PROTOCOL_COUNT; i++) {
-        labelled(accepted, "protocol", protocols[i]->scheme, counts.connections_total[i]);
+        labelled(accepted, "protocol", server->protocols[i]->scheme, counts.connections_total[i]);
     }
     gauge(out, "leaf_connections_limit", (double)server->connections_max,
           "How many connections may be open.");

@@ -2,7 +2,7 @@
 #ifndef SERVER_MONITOR_METRICS_H
 #define SERVER_MONITOR_METRICS_H
 
-#include "server/server.h"
+#include "server/net/server.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "monitor.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 struct monitor *monitor_new(const struct server *server)
 {

@@ -1,9 +1,9 @@
 #include "status.h"
 
+#include "base/error.h"
 #include "monitor.h"
-#include "server/allocated.h"
-#include "server/json_values.h"
-#include "server/loop.h"
+#include "server/common/json_values.h"
+#include "server/net/loop.h"
 
 #include <jansson.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "tag_view.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 #include <math.h>
 #include <string.h>

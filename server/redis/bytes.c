@@ -1,6 +1,6 @@
 #include "bytes.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 
 #include <sys/param.h>
 

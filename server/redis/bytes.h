@@ -2,7 +2,7 @@
 #ifndef SERVER_REDIS_BYTES_H
 #define SERVER_REDIS_BYTES_H
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 struct bytes {
     char *memory;

@@ -2,7 +2,7 @@
 #ifndef SERVER_REDIS_COMMANDS_H
 #define SERVER_REDIS_COMMANDS_H
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 struct call;
 

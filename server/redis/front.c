@@ -1,6 +1,6 @@
 #include "front.h"
 
-#include "server/allocated.h"
+#include "base/error.h"
 #include "session.h"
 
 #include <errno.h>

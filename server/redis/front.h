@@ -2,7 +2,7 @@
 #ifndef SERVER_REDIS_FRONT_H
 #define SERVER_REDIS_FRONT_H
 
-#include "server/protocol.h"
+#include "server/net/protocol.h"
 
 extern const struct protocol redis_protocol;
 

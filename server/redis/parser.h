@@ -2,7 +2,7 @@
 #ifndef SERVER_REDIS_PARSER_H
 #define SERVER_REDIS_PARSER_H
 
-#include "server/text.h"
+#include "server/common/text.h"
 
 enum {
     COMMAND_BYTES_MAX = 16 * 1024,

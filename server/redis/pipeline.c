@@ -1,8 +1,8 @@
 #include "pipeline.h"
 
+#include "base/error.h"
 #include "resp.h"
-#include "server/allocated.h"
-#include "server/id_writer.h"
+#include "server/request/id_writer.h"
 
 #include <sys/param.h>
 
@@ -198,7 +198,7 @@ struct bytes *pipeline_reply(struct pipeline *pipeline)
 
 void pipeline_refuse(struct pipeline *pipeline, const char *word, const struct fault *fault)
 {
-    request_report(pipeline->loop, fault);
+    loop_report_fault(pipeline->loop, fault);
     resp_fault(pipeline_reply(pipeline), word, fault);
 }
 
@@ -207,7 +207,7 @@ static bool write_part(struct pipeline *pipeline, struct slot *slot)
 {
     struct bytes *out = &pipeline->output;
     if (slot->fault) {
-        request_report(pipeline->loop, slot->fault);
+        loop_report_fault(pipeline->loop, slot->fault);
         resp_fault(out, NULL, slot->fault);
         bool is_last = count_replies(slot) == 1;
         slot->request.count--;

@@ -6,7 +6,7 @@
 #define SERVER_REDIS_PIPELINE_H
 
 #include "bytes.h"
-#include "server/request.h"
+#include "server/request/request.h"
 
 enum {
     PIPELINE_DEPTH_MAX = 256,

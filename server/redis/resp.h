@@ -3,7 +3,7 @@
 #define SERVER_REDIS_RESP_H
 
 #include "bytes.h"
-#include "server/fault.h"
+#include "server/common/fault.h"
 
 void resp_status(struct bytes *out, const char *status);
 void resp_integer(struct bytes *out, int64_t number);

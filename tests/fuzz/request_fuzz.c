@@ -3,7 +3,7 @@
 #include "server/http/form.h"
 #include "server/http/head.h"
 #include "server/http/routes.h"
-#include "server/request.h"
+#include "server/request/request.h"
 
 #include <stdlib.h>
 

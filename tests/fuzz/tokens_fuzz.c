@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "server/tokens.h"
+#include "server/auth/tokens.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -5,17 +5,20 @@ PYTHON_FILES = $(call tracked,*.py)
 SCRIPT_FILES = $(call tracked,*.js *.mjs)
 SHELL_FILES  = $(shell git grep --untracked -lE '^\#!.*\b(ba)?sh$$' -- ':!*.md' ':!*.c')
 
-.PHONY: lint lint-format lint-c lint-shell lint-python lint-javascript format
+.PHONY: lint lint-format lint-includes lint-c lint-shell lint-python lint-javascript format
 
 lint: ## run every formatter check and linter
 	@scripts/install-deps build test lint
-	@+$(SUBMAKE) --keep-going lint-format lint-shell lint-python lint-javascript lint-c
+	@+$(SUBMAKE) --keep-going lint-format lint-includes lint-shell lint-python lint-javascript lint-c
 
 format: ## format the C files
 	clang-format -i $(C_FILES)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	@tests/lint/include-circles $(filter core/% server/%,$(C_FILES))
 
 lint-c:
 	@+$(MAKE) --silent $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -39,6 +42,6 @@ lint-javascript: tests/lint/node_modules/.package-lock.json
 tests/lint/node_modules/.package-lock.json: tests/lint/package-lock.json
 	@cd tests/lint && npm ci --loglevel=error --ignore-scripts --no-audit --no-fund
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard core/*.h core/*/*.h server/*.h server/*/*.h tests/*/*.h) | $(EMBEDDED)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard core/*.h core/*/*.h core/*/*/*.h server/*.h server/*/*.h tests/*/*.h) | $(EMBEDDED)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(TEST_CFLAGS) > $@ 2>&1 || { cat $@; false; }

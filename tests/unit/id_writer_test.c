@@ -1,4 +1,4 @@
-#include "server/id_writer.h"
+#include "server/request/id_writer.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

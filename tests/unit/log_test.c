@@ -1,4 +1,4 @@
-#include "server/log.h"
+#include "server/log/log.h"
 #include "tests/support/test.h"
 
 #include <fcntl.h>

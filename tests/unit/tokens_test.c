@@ -1,4 +1,4 @@
-#include "server/tokens.h"
+#include "server/auth/tokens.h"
 #include "tests/support/test.h"
 
 static void free_tokens(void *tokens)

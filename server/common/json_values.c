@@ -1,0 +1,37 @@
+#include "json_values.h"
+
+#include "base/error.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+json_t *json_of_text(const char *text)
+{
+    json_t *value = text == NULL ? json_null() : json_string(text);
+    if (value == NULL) {
+        char *printable = text_printable(text);
+        value = json_string(printable);
+        free(printable);
+    }
+    return allocated(value);
+}
+
+json_t *json_of_id(int64_t id)
+{
+    return allocated(json_sprintf("%" PRId64, id));
+}
+
+json_t *json_of_time(int64_t unix_ms)
+{
+    char text[TEXT_TIME_SIZE];
+    text_from_time(unix_ms, text);
+    return json_of_text(text);
+}
+
+json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts)
+{
+    return allocated(json_pack("{s:o, s:o, s:I, s:I, s:I, s:I}", "id", json_of_id(id), "time",
+                               json_of_time(parts->unix_ms), "unix_ms", (json_int_t)parts->unix_ms,
+                               "datacenter", (json_int_t)parts->datacenter, "worker",
+                               (json_int_t)parts->worker, "sequence", (json_int_t)parts->sequence));
+}

@@ -1,0 +1,19 @@
+/* JSON values as both programs show them. Each function returns a new reference. */
+#ifndef SERVER_COMMON_JSON_VALUES_H
+#define SERVER_COMMON_JSON_VALUES_H
+
+#include "leaf.h"
+
+#include <jansson.h>
+
+/* Gives null for NULL. Bytes that are not UTF-8, which a row may hold and JSON cannot, are escaped.
+ */
+json_t *json_of_text(const char *text);
+
+/* An ID or a count of IDs is a string, since JavaScript rounds numbers above 2^53. */
+json_t *json_of_id(int64_t id);
+
+json_t *json_of_time(int64_t unix_ms);
+json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts);
+
+#endif

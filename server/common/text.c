@@ -1,0 +1,91 @@
+#include "text.h"
+
+#include "base/error.h"
+#include "base/percent.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unictype.h>
+#include <unistr.h>
+
+struct text text_cut(struct text *rest, char separator)
+{
+    struct text first = *rest;
+    const char *found = first.data ? memchr(first.data, separator, first.length) : NULL;
+    if (found) {
+        first.length = (size_t)(found - first.data);
+        *rest = (struct text){found + 1, rest->length - first.length - 1};
+    } else {
+        *rest = (struct text){0};
+    }
+    return first;
+}
+
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+struct text text_trim(struct text text)
+{
+    while (text.length > 0 && is_blank(text.data[0])) {
+        text.data++;
+        text.length--;
+    }
+    while (text.length > 0 && is_blank(text.data[text.length - 1])) {
+        text.length--;
+    }
+    return text;
+}
+
+bool text_to_number(struct text text, int64_t least, int64_t most, int64_t *number)
+{
+    int64_t value = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        int digit = text.data[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, digit, &value)) {
+            return false;
+        }
+    }
+    if (text.length == 0 || value < least || value > most) {
+        return false;
+    }
+    *number = value;
+    return true;
+}
+
+bool text_percent_decode(struct text text, char *out, struct text *decoded)
+{
+    *decoded = (struct text){out, text.length};
+    return percent_decode(text.data, &decoded->length, out);
+}
+
+char *text_printable(const char *string)
+{
+    const uint32_t unsafe =
+        UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf | UC_CATEGORY_MASK_Zl | UC_CATEGORY_MASK_Zp;
+    size_t length = strlen(string);
+    char *printable = allocated(malloc(length * strlen("\\xNN") + 1));
+    char *out = printable;
+    for (size_t at = 0; at < length;) {
+        ucs4_t character;
+        int size = u8_mbtoucr(&character, (const uint8_t *)string + at, length - at);
+        if (size > 0 && !uc_is_general_category_withtable(character, unsafe)) {
+            out = mempcpy(out, string + at, (size_t)size);
+            at += (size_t)size;
+        } else {
+            out += sprintf(out, "\\x%02x", (unsigned char)string[at++]);
+        }
+    }
+    *out = '\0';
+    return printable;
+}
+
+void text_from_time(int64_t unix_ms, char out[TEXT_TIME_SIZE])
+{
+    time_t seconds = unix_ms / 1000;
+    struct tm parts;
+    size_t length = strftime(out, TEXT_TIME_SIZE, "%FT%T", gmtime_r(&seconds, &parts));
+    snprintf(out + length, TEXT_TIME_SIZE - length, ".%03dZ", (int)(unix_ms % 1000));
+}

@@ -1,0 +1,35 @@
+/* One run of leafctl: a command and what it was given. */
+#ifndef SERVER_CTL_INVOCATION_H
+#define SERVER_CTL_INVOCATION_H
+
+#include "base/error.h"
+
+enum option_id {
+    OPTION_START,
+    OPTION_STEP,
+    OPTION_DESCRIPTION,
+    OPTION_IF_MISSING,
+    OPTION_ALLOW_DUPLICATES,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+};
+
+struct invocation {
+    leaf_settings *settings;
+    const char *options[OPTION_COUNT]; /* NULL for one not given, and empty for a switch */
+    char **operands;
+    size_t operand_count;
+    leaf_store *store; /* after invocation_open_store */
+};
+
+/* Says on stderr which store the settings name. */
+void invocation_announce_store(const struct invocation *invocation);
+LEAF_CHECKED leaf_status invocation_open_store(struct invocation *invocation, leaf_error *error);
+
+/* Reads an argument that the error calls `name`. Absent text leaves `number` alone. */
+LEAF_CHECKED leaf_status invocation_number(const char *name, const char *text, int64_t most,
+                                           int64_t *number, leaf_error *error);
+
+#endif

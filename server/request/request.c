@@ -1,0 +1,142 @@
+#include "request.h"
+
+#include "base/error.h"
+
+struct parked {
+    struct letter letter;
+    struct loop *loop;
+    request_done_fn *done;
+    void *context;
+    struct result result;
+};
+
+static int count_max(const struct request *request)
+{
+    return request->as_ends ? LEAF_COUNT_MAX : REQUEST_LIST_MAX;
+}
+
+static bool refuse_count(const struct request *request, struct fault *fault)
+{
+    return refuse(fault, FAULT_BAD_REQUEST, "the count must be a whole number from 1 to %d",
+                  count_max(request));
+}
+
+bool request_read_count(struct request *request, struct text count, struct fault *fault)
+{
+    return text_to_number(count, 1, count_max(request), &request->count) ||
+           refuse_count(request, fault);
+}
+
+bool request_read_digits(struct request *request, struct text digits, struct fault *fault)
+{
+    int64_t number;
+    if (!text_to_number(digits, LEAF_DIGITS_MIN, LEAF_DIGITS_MAX, &number)) {
+        return refuse(fault, FAULT_BAD_REQUEST, "digits must be a whole number from %d to %d",
+                      LEAF_DIGITS_MIN, LEAF_DIGITS_MAX);
+    }
+    request->digits = (int)number;
+    return true;
+}
+
+static enum grant grant_for(leaf_mode mode)
+{
+    switch (mode) {
+    case LEAF_SNOWFLAKE:
+        return GRANT_SNOWFLAKE;
+    case LEAF_UUID7:
+    case LEAF_UUID4:
+        return GRANT_UUID;
+    default:
+        return GRANT_TAG;
+    }
+}
+
+static bool admit(const struct loop *loop, const struct request *request, struct fault *fault)
+{
+    return tokens_allow(loop->tokens, request->token, grant_for(request->mode), request->tag,
+                        fault) &&
+           (request->count <= count_max(request) || refuse_count(request, fault));
+}
+
+bool request_check(struct loop *loop, const struct request *request, struct fault *fault)
+{
+    if (!admit(loop, request, fault)) {
+        return false;
+    }
+    leaf_error error;
+    if (grant_for(request->mode) == GRANT_TAG &&
+        leaf_tag_check(request->tag.data, request->tag.length, &error) != LEAF_OK) {
+        fault_from_error(fault, &error);
+        return false;
+    }
+    return true;
+}
+
+static void count_ids(struct loop *loop, const struct result *result)
+{
+    if (result->fault.code == FAULT_NONE && result->ids.mode != LEAF_HIGHEST) {
+        count_add(&loop->counts.ids[result->ids.mode], result->ids.count);
+    }
+}
+
+static void resume(struct loop *loop, struct letter *letter)
+{
+    struct parked *parked = (struct parked *)letter;
+    count_ids(loop, &parked->result);
+    parked->done(parked->context, &parked->result);
+    free(parked);
+    loop_release(loop);
+}
+
+/* Runs on one of the node's threads. */
+static void post_result(void *context, const leaf_ids *ids, const leaf_error *error)
+{
+    struct parked *parked = context;
+    if (ids) {
+        parked->result.ids = *ids;
+        parked->result.fault.code = FAULT_NONE;
+    } else {
+        fault_from_error(&parked->result.fault, error);
+    }
+    loop_post(parked->loop, &parked->letter);
+}
+
+enum request_progress request_take(struct loop *loop, const struct request *request,
+                                   struct result *result, request_done_fn *done, void *context)
+{
+    if (!admit(loop, request, &result->fault)) {
+        return REQUEST_ANSWERED;
+    }
+    /* Whether it parks is known only afterwards. A spare saves the others an allocation. */
+    if (!loop->spare_parked) {
+        loop->spare_parked = allocated(malloc(sizeof *loop->spare_parked));
+        loop->spare_parked->letter.run = resume;
+        loop->spare_parked->loop = loop;
+    }
+    bool has_tag = grant_for(request->mode) == GRANT_TAG;
+    const leaf_request wanted = {
+        .mode = request->mode,
+        .digits = request->digits,
+        .tag = has_tag ? request->tag.data : NULL,
+        .tag_length = has_tag ? request->tag.length : 0,
+        .count = request->count,
+        .done = post_result,
+        .context = loop->spare_parked,
+    };
+    leaf_error error;
+    switch (leaf_take(loop->server->node, &wanted, &result->ids, &error)) {
+    case LEAF_PENDING:
+        loop->spare_parked->done = done;
+        loop->spare_parked->context = context;
+        loop->spare_parked = NULL;
+        loop_hold(loop);
+        return REQUEST_PARKED;
+    case LEAF_OK:
+        result->fault.code = FAULT_NONE;
+        count_ids(loop, result);
+        return REQUEST_ANSWERED;
+    default:
+        fault_from_error(&result->fault, &error);
+        return REQUEST_ANSWERED;
+    }
+}
