@@ -6,6 +6,9 @@ CFLAGS   ?= -O2 -g
 WERROR   ?=
 SANITIZE ?=
 
+# Where tests/release.mk builds release 1.0.0.
+RELEASED := build/released
+
 VERSION := $(shell sed -n 's/^.define LEAF_VERSION "\(.*\)"/\1/p' core/leaf.h)
 SONAME  := libleaf.so.$(firstword $(subst ., ,$(VERSION)))
 

@@ -1,6 +1,5 @@
 # Release 1.0.0, built from git's history, to measure against and to upgrade from. Depend on
 # $(RELEASED)/leafd: leafctl, libleaf.a, libleaf.so and core/leaf.h come with it.
-RELEASED        := build/released
 RELEASED_COMMIT := 9da606c2234cbb8bc6092caa3d1268872f5fa097
 
 # Every BUILD shares it, so nothing from the command line, such as SANITIZE, may reach its makefile.
