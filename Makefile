@@ -12,7 +12,9 @@ RELEASED := build/released
 VERSION := $(shell sed -n 's/^.define LEAF_VERSION "\(.*\)"/\1/p' core/leaf.h)
 SONAME  := libleaf.so.$(firstword $(subst ., ,$(VERSION)))
 
-CORE_PACKAGES   := mysqlclient sqlite3 libsodium nettle
+# Outside Debian, MariaDB's library often goes by its own name alone.
+MYSQL_PACKAGE  ?= $(shell pkg-config --exists mysqlclient && echo mysqlclient || echo libmariadb)
+CORE_PACKAGES   = $(MYSQL_PACKAGE) sqlite3 libsodium nettle
 SERVER_PACKAGES := libmicrohttpd gnutls libuv jansson
 CTL_PACKAGES    := gnutls jansson
 
