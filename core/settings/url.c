@@ -97,7 +97,8 @@ leaf_status url_parse(const char *url, struct db_address *address, leaf_error *e
         return LEAF_OK;
     }
     bool jdbc = take_prefix(&url, "jdbc:");
-    bool known = take_prefix(&url, "mysql:") || take_prefix(&url, "mariadb:");
+    bool mariadb = take_prefix(&url, "mariadb:");
+    bool known = mariadb || take_prefix(&url, "mysql:");
     if (known && (take_prefix(&url, "loadbalance:") || take_prefix(&url, "replication:") ||
                   take_prefix(&url, "sequential:"))) {
         return refuse_host_list(error);
@@ -108,5 +109,5 @@ leaf_status url_parse(const char *url, struct db_address *address, leaf_error *e
     TRY(take_credentials(&url, address, error));
     TRY(take_server(&url, address, error));
     TRY(take_database(&url, address, error));
-    return url_read_options(url, jdbc, address, error);
+    return url_read_options(url, jdbc, mariadb, address, error);
 }

@@ -34,6 +34,8 @@ static const struct word truths[] = {
 /* What the options say about TLS, in any of the ways that there are to say it. */
 struct tls_wishes {
     int mode, use, require, verify;
+    int trust, any_name; /* MariaDB's driver alone has these, and `server_cert` */
+    char server_cert[PATH_MAX];
     char trust_store[PATH_MAX], client_store[PATH_MAX];
 };
 
@@ -105,7 +107,11 @@ static leaf_status read_option(const char *start, const char *end, bool jdbc,
         {"useSSL", .words = truths, &tls->use},
         {"requireSSL", .words = truths, &tls->require},
         {"verifyServerCertificate", .words = truths, &tls->verify},
-        TEXT_OPTION("serverSslCert", address->ssl_ca),
+        {"trustServerCertificate", .words = truths, &tls->trust},
+        {"disableSslHostnameVerification", .words = truths, &tls->any_name},
+        TEXT_OPTION("serverSslCert", tls->server_cert),
+        TEXT_OPTION("trustStore", tls->trust_store),
+        TEXT_OPTION("keyStore", tls->client_store),
         TEXT_OPTION("trustCertificateKeyStoreUrl", tls->trust_store),
         TEXT_OPTION("clientCertificateKeyStoreUrl", tls->client_store),
     };
@@ -122,8 +128,11 @@ static leaf_status read_option(const char *start, const char *end, bool jdbc,
                 "it has an option other than ssl-mode, ssl-ca, ssl-cert and ssl-key");
 }
 
-/* Whoever asks for TLS in any way gets it or an error, unless they say that it is optional. */
-static enum ssl_mode mode_wished(const struct tls_wishes *tls, const struct db_address *address)
+/* Whoever asks for TLS in any way gets it or an error, unless they say that it is optional.
+ * useSSL=true gets the strictest reading of the drivers that the URL may be for: MariaDB's checks
+ * the chain and the name, and Connector/J 5.1 the chain. */
+static enum ssl_mode mode_wished(const struct tls_wishes *tls, bool mariadb,
+                                 const struct db_address *address)
 {
     if (tls->mode != UNSAID) {
         return (enum ssl_mode)tls->mode;
@@ -131,24 +140,39 @@ static enum ssl_mode mode_wished(const struct tls_wishes *tls, const struct db_a
     if (tls->use == false) {
         return SSL_DISABLED;
     }
-    bool has_authority = address->ssl_ca[0] != '\0' || tls->trust_store[0] != '\0';
-    if (tls->verify == true || (tls->verify == UNSAID && has_authority)) {
+    mariadb |= tls->trust != UNSAID || tls->any_name != UNSAID || tls->server_cert[0] != '\0';
+    if (tls->use == true && mariadb && tls->trust != true) {
+        return tls->any_name == true ? SSL_VERIFY_CA : SSL_VERIFY_IDENTITY;
+    }
+    if (tls->use == true && mariadb && tls->verify != true) {
+        return SSL_REQUIRED;
+    }
+    bool implied = tls->use == true || address->ssl_ca[0] != '\0' || tls->trust_store[0] != '\0';
+    if (tls->verify == true || (tls->verify == UNSAID && implied)) {
         return SSL_VERIFY_CA;
     }
     bool asked = tls->use == true || address->ssl_cert[0] != '\0';
     return tls->require == true || (tls->require == UNSAID && asked) ? SSL_REQUIRED : SSL_PREFERRED;
 }
 
-leaf_status url_read_options(const char *options, bool jdbc, struct db_address *address,
-                             leaf_error *error)
+leaf_status url_read_options(const char *options, bool jdbc, bool mariadb,
+                             struct db_address *address, leaf_error *error)
 {
-    struct tls_wishes tls = {.mode = UNSAID, .use = UNSAID, .require = UNSAID, .verify = UNSAID};
+    struct tls_wishes tls = {.mode = UNSAID,
+                             .use = UNSAID,
+                             .require = UNSAID,
+                             .verify = UNSAID,
+                             .trust = UNSAID,
+                             .any_name = UNSAID};
     while (*options != '\0') {
         const char *end = strchrnul(options, '&');
         TRY(read_option(options, end, jdbc, address, &tls, error));
         options = end + (*end == '&');
     }
-    address->ssl_mode = mode_wished(&tls, address);
+    if (address->ssl_ca[0] == '\0') {
+        memcpy(address->ssl_ca, tls.server_cert, sizeof address->ssl_ca);
+    }
+    address->ssl_mode = mode_wished(&tls, mariadb, address);
 
     bool lacks_ca = tls.trust_store[0] != '\0' && address->ssl_ca[0] == '\0';
     bool lacks_cert = tls.client_store[0] != '\0' && address->ssl_cert[0] == '\0';

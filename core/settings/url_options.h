@@ -5,7 +5,7 @@
 
 /* Reads what follows the ? of a database URL. An unknown option is an error, except in a JDBC URL,
  * where it tunes Java's driver. */
-LEAF_CHECKED leaf_status url_read_options(const char *options, bool jdbc,
+LEAF_CHECKED leaf_status url_read_options(const char *options, bool jdbc, bool mariadb,
                                           struct db_address *address, leaf_error *error);
 
 /* Percent-decodes from `start` up to `end`. An error calls that part of the URL `part`. */

@@ -262,7 +262,7 @@ TEST(a_java_leaf_file_names_the_database_and_the_port)
     ck_assert_str_eq(text_in(loaded, "leaf.listen"), "0.0.0.0:8081");
     const struct db_address *db = &loaded->config.db;
     ck_assert_str_eq(db->host, "db");
-    ck_assert(db->port == 3307 && db->ssl_mode == SSL_REQUIRED);
+    ck_assert(db->port == 3307 && db->ssl_mode == SSL_VERIFY_CA);
     ck_assert_str_eq(db->user, "leaf");
     ck_assert_str_eq(db->password, "a ;b#c");
     ck_assert_uint_eq(text_count(loaded->warnings, "is not needed"), 2);

@@ -41,8 +41,13 @@ static const struct {
     {"ssl-ca=/ca.pem", SSL_VERIFY_CA},
     {"ssl-cert=/cert.pem&ssl-key=/key.pem", SSL_REQUIRED},
     {"useSSL=false&verifyServerCertificate=true", SSL_DISABLED},
-    {"useSSL=true", SSL_REQUIRED},
-    {"useSSL=true&requireSSL=false", SSL_PREFERRED},
+    {"useSSL=true", SSL_VERIFY_CA},
+    {"useSSL=true&requireSSL=false", SSL_VERIFY_CA},
+    {"useSSL=true&verifyServerCertificate=false", SSL_REQUIRED},
+    {"useSSL=true&verifyServerCertificate=false&requireSSL=false", SSL_PREFERRED},
+    {"useSSL=true&trustServerCertificate=true", SSL_REQUIRED},
+    {"useSsl=true&serverSslCert=/ca.pem", SSL_VERIFY_IDENTITY},
+    {"useSsl=true&serverSslCert=/ca.pem&disableSslHostnameVerification=true", SSL_VERIFY_CA},
     {"requireSSL=true", SSL_REQUIRED},
     {"useSSL=true&verifyServerCertificate=true", SSL_VERIFY_CA},
     {"sslMode=VERIFY_IDENTITY&useSSL=false", SSL_VERIFY_IDENTITY},
@@ -55,6 +60,12 @@ TEST_EACH(tls_options_are_honoured_in_every_spelling, LENGTH(wishes))
 {
     ck_assert_int_eq(parsed(textf("jdbc:mysql://db/ids?%s", wishes[_i].options))->ssl_mode,
                      wishes[_i].mode);
+}
+
+TEST(a_url_for_mariadbs_driver_checks_the_name_and_heeds_no_word_of_connector_j)
+{
+    const char *url = "jdbc:mariadb://db/ids?useSSL=true&verifyServerCertificate=false";
+    ck_assert_int_eq(parsed(url)->ssl_mode, SSL_VERIFY_IDENTITY);
 }
 
 TEST(certificate_paths_are_decoded)
@@ -89,6 +100,7 @@ static const struct {
     {"mysql://db/ids?ssl-key=SECRET", "needs an ssl-cert"},
     {"jdbc:mysql://db/ids?useSSL=SECRET", "true or false"},
     {"jdbc:mysql://db/ids?trustCertificateKeyStoreUrl=file:/SECRET", "ssl-ca=PATH"},
+    {"jdbc:mariadb://db/ids?useSSL=true&trustStore=/SECRET", "ssl-ca=PATH"},
     {"jdbc:mysql://db/ids?clientCertificateKeyStoreUrl=file:/SECRET", "ssl-cert=PATH"},
 };
 
