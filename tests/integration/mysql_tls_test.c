@@ -70,9 +70,26 @@ TEST(a_certificate_is_held_to_the_authority_and_the_name_as_asked)
     assert_contains(leafd_refusal(.args = tls(db, "verify_ca", "stranger.pem")), "SSL");
     assert_contains(leafd_refusal(.args = tls(db, "verify_ca", NULL)), "SSL");
     assert_contains(leafd_refusal(.args = tls(db, "verify_ca", "missing.pem")), "SSL");
+    assert_contains(leafd_refusal(.args = tls(db, "verify_identity", NULL)), "SSL");
+    leafd_id(leafd_start(.args = tls(db, "verify_ca", "ca.pem")), GET);
+
+    /* Connector/C 3.4 has other rules for a loopback address than for a name. */
+    db->url = textf("mysql://leaf:%s@localhost%s", db->server->password, strrchr(db->url, ':'));
+    assert_contains(leafd_refusal(.args = tls(db, "verify_ca", "stranger.pem")), "SSL");
+    assert_contains(leafd_refusal(.args = tls(db, "verify_ca", NULL)), "SSL");
     assert_contains(leafd_refusal(.args = tls(db, "verify_identity", "ca.pem")), "SSL");
     leafd_id(leafd_start(.args = tls(db, "verify_ca", "ca.pem")), GET);
     ck_assert_uint_eq(proxy_statements(db->proxy, "leaf_"), 0);
+}
+
+TEST(use_ssl_refuses_an_untrusted_certificate_and_names_ways_out_that_work)
+{
+    struct db *db = database_with_tls("127.0.0.1");
+    const char *url = textf("jdbc:%.*s?useSSL=true", (int)strcspn(db->url, "?"), db->url);
+    assert_contains(leafd_refusal(.args = ARGS("--db-url", url)), "ssl-mode=REQUIRED");
+    leafd_id(leafd_start(.args = ARGS("--db-url", textf("%s&ssl-mode=REQUIRED", url))), GET);
+    url = textf("%s&ssl-ca=%s", url, temp_path("ca.pem"));
+    leafd_id(leafd_start(.args = ARGS("--db-url", url)), GET);
 }
 
 TEST(a_server_without_tls_gets_no_statement_at_start_or_after_a_failover)
@@ -183,4 +200,34 @@ TEST(a_handshake_that_is_cut_short_is_an_outage_and_no_refusal)
     ck_assert(wire_readable(wire, PATIENCE_MS));
     wire_reset(wire);
     ck_assert_int_eq(process_wait(client), 3); /* the store cannot be reached */
+}
+
+#define RECORD(bytes)            \
+    {                            \
+        bytes, sizeof(bytes) - 1 \
+    }
+#define HELLO(version, cipher)                           \
+    RECORD("\x16\3" version "\0\x2a\2\0\0\x26\3" version \
+           "thirty-two bytes that are random\0" cipher "\0")
+
+/* TLS 1.2 and 1.1 without the safe renegotiation of RFC 5746, which MySQL 5.7.20 lacks. */
+static const struct {
+    const char *bytes;
+    size_t size;
+} old_answers[] = {
+    HELLO("\3", "\0\x35"), HELLO("\2", "\0\x35"),
+    RECORD("\x15\3\2\0\2\2\x46"), /* the alert "protocol version" */
+};
+
+TEST_EACH(tls_that_is_too_old_is_a_refusal_that_names_ssl_mode, LENGTH(old_answers))
+{
+    struct process *client;
+    int wire = greet(true, "", &client);
+    read_packet(wire);
+    ck_assert(wire_readable(wire, PATIENCE_MS));
+    ck_assert(wire_send_bytes(wire, old_answers[_i].bytes, old_answers[_i].size));
+    struct outcome outcome = process_finish(client);
+    assert_contains(outcome.log, "ssl-mode=DISABLED");
+    ck_assert_int_eq(outcome.status, 1);
+    close(wire);
 }

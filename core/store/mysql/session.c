@@ -18,10 +18,6 @@ static const char session_setup[] =
     " net_read_timeout = 3, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1"
     " /*M!110602 , innodb_snapshot_isolation = 0 */";
 
-enum {
-    ERROR_TLS = 2026
-};
-
 static enum store_fault fault_of(MYSQL *mysql)
 {
     switch (mysql_errno(mysql)) {
@@ -44,8 +40,6 @@ static enum store_fault fault_of(MYSQL *mysql)
     case 4151:
     case 3159: /* TLS required */
         return STORE_REFUSED;
-    case ERROR_TLS:
-        return mysql_tls_is_refusal(mysql_error(mysql)) ? STORE_REFUSED : STORE_DOWN;
     case 1054: /* no such column */
     case 1142: /* no right to the table */
     case 1143: /* or to the column */
@@ -133,6 +127,10 @@ leaf_status mysql_session_open(struct connection *connection, leaf_error *error)
         return connection_fail(connection, STORE_REFUSED, error,
                                "MySQL at %s:%u offers no TLS, which ssl-mode requires", db->host,
                                db->port);
+    }
+    if (!connected && mysql_tls_way_out(mysql) != NULL) {
+        return connection_fail(connection, STORE_REFUSED, error, "MySQL at %s:%u: %s; %s", db->host,
+                               db->port, mysql_error(mysql), mysql_tls_way_out(mysql));
     }
     if (!connected) {
         return mysql_session_fail(connection, error);

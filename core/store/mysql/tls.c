@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <errmsg.h>
 #include <string.h>
 
 bool mysql_tls_is_absent(const MYSQL *mysql)
@@ -9,15 +10,34 @@ bool mysql_tls_is_absent(const MYSQL *mysql)
     return mysql->server_capabilities != 0 && (mysql->server_capabilities & CLIENT_SSL) == 0;
 }
 
-bool mysql_tls_is_refusal(const char *message)
+static bool mentions(const char *message, const char *const *signs)
 {
-    static const char *const signs[] = {"certificate", "verif", "key", "file", "denied"};
-    for (size_t i = 0; i < sizeof signs / sizeof signs[0]; i++) {
-        if (strcasestr(message, signs[i]) != NULL) {
-            return true;
-        }
+    while (*signs != NULL && strcasestr(message, *signs) == NULL) {
+        signs++;
     }
-    return false;
+    return *signs != NULL;
+}
+
+const char *mysql_tls_way_out(MYSQL *mysql)
+{
+    static const char *const of_strength[] = {"too small", "too weak", "legacy", NULL};
+    static const char *const of_trust[] = {"certificate", "verif",  "key",        "file",
+                                           "denied",      "signed", "unknown ca", NULL};
+    static const char *const of_version[] = {"protocol", "version", "alert", NULL};
+    static const char too_old[] = "its TLS seems too old for this system: upgrade the server, or "
+                                  "add ssl-mode=DISABLED to the URL to do without";
+    if (mysql_errno(mysql) != CR_SSL_CONNECTION_ERROR) {
+        return NULL;
+    }
+    const char *message = mysql_error(mysql);
+    if (mentions(message, of_strength)) {
+        return too_old;
+    }
+    if (mentions(message, of_trust)) {
+        return "see to the URL's ssl-ca, ssl-cert and ssl-key; ssl-mode=REQUIRED encrypts without "
+               "checking the server's certificate";
+    }
+    return mentions(message, of_version) ? too_old : NULL;
 }
 
 static void set_files(MYSQL *mysql, const struct db_address *db)
@@ -72,6 +92,43 @@ void mysql_tls_start(void)
     mysql_close(errors);
 }
 
+#if MARIADB_PACKAGE_VERSION_ID >= 30401
+
+#include <ma_pvio.h>
+
+/* How MARIADB_TLS starts in ma_tls.h, which includes a header that is not installed. */
+struct tls_session {
+    void *data;
+    MARIADB_PVIO *pvio;
+};
+
+/* The handshake has judged the chain. "Unknown" is a verdict that the library never waives. */
+static int judge_chain(struct tls_session *session, unsigned checks)
+{
+    (void)checks;
+    NET *net = &session->pvio->mysql->net;
+    if (net->tls_verify_status != MARIADB_TLS_VERIFY_OK) {
+        net->tls_verify_status |= MARIADB_TLS_VERIFY_UNKNOWN;
+    }
+    return net->tls_verify_status;
+}
+
+/* From 3.4 the library checks the name unasked, and at a loopback address checks no name, nor even
+ * the chain unless it has a CA. Only OpenSSL judges the chain in the handshake, so with any other
+ * TLS library its own checks must stay. */
+static void check_chain_alone(MYSQL *mysql, const struct db_address *db)
+{
+    const char *library = "";
+    mariadb_get_infov(mysql, MARIADB_TLS_LIBRARY, &library);
+    bool loopback = strcmp(db->host, "127.0.0.1") == 0 || strcmp(db->host, "::1") == 0;
+    if (strncmp(library, "OpenSSL", strlen("OpenSSL")) == 0 &&
+        (loopback || (db->ssl_mode == SSL_VERIFY_CA && db->ssl_ca[0] != '\0'))) {
+        mysql_optionsv(mysql, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, judge_chain);
+    }
+}
+
+#endif
+
 void mysql_tls_configure(MYSQL *mysql, const struct db_address *db)
 {
     /* Verifying covers the host's name too. Before 3.4, a CA alone has the chain checked. */
@@ -88,6 +145,11 @@ void mysql_tls_configure(MYSQL *mysql, const struct db_address *db)
          * greeting says, and an empty one is not compared. */
         mysql_options(mysql, MARIADB_OPT_TLS_PEER_FP, "");
     }
+#if MARIADB_PACKAGE_VERSION_ID >= 30401
+    if (verify) {
+        check_chain_alone(mysql, db);
+    }
+#endif
     set_files(mysql, db);
 }
 

@@ -15,8 +15,9 @@ void mysql_tls_configure(MYSQL *mysql, const struct db_address *db);
 /* Whether a server has greeted, and offered no TLS. It also answers after a failed login. */
 bool mysql_tls_is_absent(const MYSQL *mysql);
 
-/* Whether a TLS error is about certificates or their files. Both libraries give the same number to
- * a connection that breaks, which is only an outage. */
-bool mysql_tls_is_refusal(const char *message);
+/* After a failed connect, what the user can do if TLS is what failed and would fail again; or else
+ * NULL. Both libraries give the same number to a connection that breaks, which is only an outage.
+ */
+const char *mysql_tls_way_out(MYSQL *mysql);
 
 #endif
