@@ -1,5 +1,6 @@
 /* leafd: reads its settings, and serves IDs until it is told to stop. */
 #include "base/error.h"
+#include "server/net/capacity.h"
 #include "service.h"
 
 #include <jansson.h>
@@ -75,6 +76,7 @@ static int run(const leaf_settings *settings, struct log *log)
     signal(SIGPIPE, SIG_IGN);
     /* Otherwise large answers' buffers go back to the kernel, only to be faulted in again. */
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    capacity_prepare(settings);
     tzset(); /* reads a file, which an I/O thread must not have to */
     log_start(log, (leaf_log_level)leaf_settings_number(settings, "leaf.log.level"),
               (enum log_format)leaf_settings_number(settings, "leaf.log.format"));

@@ -5,6 +5,7 @@
 #include "server/http/front.h"
 #include "server/monitor/monitor.h"
 #include "server/net/acceptor.h"
+#include "server/net/capacity.h"
 #include "server/redis/front.h"
 #include "systemd.h"
 
@@ -121,6 +122,7 @@ static void announce(struct service *service)
 static bool serve(struct service *service, struct fault *fault)
 {
     struct server *server = &service->server;
+    server->connections_max = capacity_for_connections(server);
     reload_share(&service->credentials, server);
     acceptor_start(&service->acceptor, server, &service->listeners);
     announce(service);
@@ -168,7 +170,6 @@ bool service_run(const leaf_settings *settings, struct log *log, struct fault *f
                              [PROTOCOL_HTTPS] = &https_protocol,
                              [PROTOCOL_REDIS] = &redis_protocol},
     };
-    service.server.connections_max = acceptor_make_room(settings, log);
     int status = uv_loop_init(&service.uv);
     if (status != 0 ||
         (status = uv_async_init(&service.uv, &service.state_changed, on_state_changed)) != 0) {

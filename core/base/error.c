@@ -28,6 +28,7 @@ void error_set(leaf_error *error, leaf_status status, const char *format, ...)
 void *allocated(void *memory)
 {
     if (memory == NULL) {
+        fputs("leaf: out of memory\n", stderr);
         abort();
     }
     return memory;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "exchange.h"
+#include "handshake.h"
 #include "server/auth/certificate.h"
 
 #include <gnutls/abstract.h>
@@ -27,6 +28,7 @@ struct front {
     struct MHD_Daemon *daemon;
     uv_poll_t sockets; /* the daemon's epoll descriptor */
     uv_idle_t soon;
+    struct handshakes handshakes;
 };
 
 /* ---- Driving the daemon ---------------------------------------------------------------------- */
@@ -36,6 +38,7 @@ struct front {
 static void run_daemon(struct front *front)
 {
     MHD_run(front->daemon);
+    handshakes_rest(&front->handshakes);
     MHD_UNSIGNED_LONG_LONG wait_ms;
     if (MHD_get_timeout(front->daemon, &wait_ms) == MHD_YES && wait_ms == 0) {
         front_run_soon(front);
@@ -70,16 +73,14 @@ static struct exchange *open_exchange(struct front *front, struct MHD_Connection
     int socket = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     loop_add_connection(front->loop, &exchange->connection, front->protocol, socket);
     if (front->protocol == PROTOCOL_HTTPS) {
-        exchange->certificate = front->loop->certificate;
-        certificate_present(
-            exchange->certificate,
-            MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+        handshake_begin(&front->handshakes, exchange);
     }
     return exchange;
 }
 
 static void close_exchange(struct exchange *exchange)
 {
+    handshake_end(exchange);
     exchange_end(exchange);
     reply_free(&exchange->reply);
     certificate_release(exchange->certificate);
@@ -102,6 +103,7 @@ static void *on_request_line(void *unused, const char *target, struct MHD_Connec
     (void)unused;
     struct exchange *exchange =
         MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    handshake_end(exchange);
     exchange_begin(exchange, target ? target : "");
     return exchange;
 }
@@ -215,12 +217,15 @@ static void adopt(void *context, const struct arrival *arrival)
 }
 
 /* The daemon has no call for this, but closes a socket that it finds shut. The timeout makes it
- * look even at a connection whose socket it has stopped watching. */
+ * look even at a connection whose socket it has stopped watching. A handshake needs none,
+ * and the daemon would never free one that timed out. */
 static void hang_up(struct connection *connection)
 {
     struct exchange *exchange = (struct exchange *)connection;
     shutdown(connection->socket, SHUT_RDWR);
-    MHD_set_connection_option(exchange->mhd, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+    if (!exchange->handshake) {
+        MHD_set_connection_option(exchange->mhd, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+    }
     front_run_soon(exchange->front);
 }
 

@@ -3,39 +3,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
     ACCEPT_AT_ONCE = 32, /* so that a rush of new callers does not hold up the others */
     ACCEPT_AT_STOP = 65536,
     PAUSE_MS = 100,
-    /* Kept back from callers, so that they cannot keep the node from its store and files. */
-    DESCRIPTORS_RESERVED = 64,
-    DESCRIPTORS_PER_LOOP = 10,
 };
-
-int64_t acceptor_make_room(const leaf_settings *settings, struct log *log)
-{
-    int64_t wanted = leaf_settings_number(settings, "leaf.limit.connections");
-    int64_t reserved = DESCRIPTORS_RESERVED +
-                       DESCRIPTORS_PER_LOOP * leaf_settings_number(settings, "leaf.threads");
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, (rlim_t)(wanted + reserved)));
-    setrlimit(RLIMIT_NOFILE, &limit);
-    getrlimit(RLIMIT_NOFILE, &limit);
-
-    int64_t room = MAX(1, (int64_t)limit.rlim_cur - reserved);
-    if (room < wanted) {
-        log_write(log, room < wanted / 2 ? LEAF_LOG_WARN : LEAF_LOG_DEBUG,
-                  "the hard limit on open files leaves room for %" PRId64 " connections, not the "
-                  "%" PRId64 " of leaf.limit.connections",
-                  room, wanted);
-    }
-    return MIN(room, wanted);
-}
 
 /* Told at once, the caller can try another node. In the backlog it would only wait. */
 static void turn_away(struct loop *loop, const struct protocol *protocol, int socket)

@@ -12,9 +12,6 @@ struct acceptor {
     uv_timer_t pause;
 };
 
-/* Raises the limit on descriptors, and returns how many connections it leaves room for. */
-int64_t acceptor_make_room(const leaf_settings *settings, struct log *log);
-
 /* These are for the main thread. A stop takes in the callers who are already waiting, and closes
  * the listeners. The acceptor must last until its loop has ended. */
 void acceptor_start(struct acceptor *acceptor, struct server *server, struct listeners *listeners);

@@ -12,6 +12,7 @@ enum {
     PROBE_QUIET_MS = 500,
     /* For a request to arrive in full, and for a reader to take the next part of an answer. */
     STALL_MS = 30000,
+    HANDSHAKE_MS = 10000,
     STOP_SWEEP_MS = 20,
     /* A caller that was active this recently may have a request on its way. */
     STOP_QUIET_MS = 500,
@@ -144,6 +145,9 @@ static bool is_overdue(const struct loop *loop, const struct connection *connect
     bool stopping = loop->stop_deadline_ms != 0;
     if (stopping && now_ms >= loop->stop_deadline_ms) {
         return true;
+    }
+    if (connection->state == CONNECTION_HANDSHAKING) {
+        return quiet_ms >= (stopping ? STOP_QUIET_MS : MIN(HANDSHAKE_MS, loop->idle_ms));
     }
     if (connection->state == CONNECTION_BUSY) {
         return quiet_ms >= MIN(STALL_MS, loop->idle_ms);

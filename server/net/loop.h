@@ -16,7 +16,8 @@ struct letter {
 };
 
 enum connection_state {
-    CONNECTION_IDLE,   /* between requests: a stop closes it after a short quiet */
+    CONNECTION_IDLE,        /* between requests: a stop closes it after a short quiet */
+    CONNECTION_HANDSHAKING, /* likewise, but TLS has little time to start */
     CONNECTION_BUSY,   /* a request is coming in or an answer going out: a stop gives it time */
     CONNECTION_PARKED, /* an answer is being waited for, so it is never hung up on */
 };

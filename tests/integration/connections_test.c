@@ -1,5 +1,7 @@
 /* Many callers, rude callers, and the limits on them. */
+#include "tests/support/key_pair.h"
 #include "tests/support/leafd.h"
+#include "tests/support/tls_wire.h"
 #include "tests/support/wire.h"
 
 #include <sys/resource.h>
@@ -58,12 +60,18 @@ static void close_all(const int *wires, size_t count)
     }
 }
 
-static void set_descriptor_limit(pid_t pid, rlim_t soft)
+static void set_soft_limit(pid_t pid, int resource, rlim_t soft)
 {
     struct rlimit limit;
-    ck_assert_int_eq(prlimit(pid, RLIMIT_NOFILE, NULL, &limit), 0);
+    ck_assert_int_eq(prlimit(pid, resource, NULL, &limit), 0);
     limit.rlim_cur = soft;
-    ck_assert_msg(prlimit(pid, RLIMIT_NOFILE, &limit, NULL) == 0, "ulimit -Hn is too low");
+    ck_assert_msg(prlimit(pid, resource, &limit, NULL) == 0,
+                  "a hard limit (ulimit -Ha) is too low");
+}
+
+static void set_descriptor_limit(pid_t pid, rlim_t soft)
+{
+    set_soft_limit(pid, RLIMIT_NOFILE, soft);
 }
 
 /* libmicrohttpd asks for events 128 at a time. Pausing the node makes them all ready at once. */
@@ -138,6 +146,69 @@ TEST(a_caller_beyond_the_connection_limit_is_told_so_until_there_is_room)
     close_all(wires, LENGTH(wires));
     WAIT_UNTIL(leafd_get(node, "/api/segment/get/t").status == 200);
 }
+
+/* A sanitizer cannot start in so little address space. */
+#if MEMORY_SLACK == 1
+enum port_kind {
+    HTTP_PORT,
+    HTTPS_PORT,
+    REDIS_PORT,
+    PORT_KINDS,
+};
+
+/* Asks for a batch and leaves it unread, which is when a connection holds the most. */
+static bool ask_for_a_batch(enum port_kind kind, int wire)
+{
+    const char *ask =
+        kind == REDIS_PORT ? "LEAF.NEXT uuid COUNT 100000\r\n" : GET("/api/uuid/get?count=100000");
+    if (kind != HTTPS_PORT) {
+        wire_send_bytes(wire, ask, strlen(ask));
+        const char *start = wire_read_through(wire, "\r\n");
+        return !strstr(start, "503") && start[0] != '-';
+    }
+    struct tls_wire tls = tls_wire_over(wire);
+    if (!tls_wire_shake_hands(tls)) {
+        return false;
+    }
+    tls_wire_send(tls, ask);
+    return strstr(tls_wire_read(tls), "200 OK");
+}
+
+TEST_EACH(callers_beyond_a_limit_on_memory_are_refused_and_the_node_serves_on, PORT_KINDS + 1)
+{
+    const enum port_kind kind = _i % PORT_KINDS;
+    const int resource = _i < PORT_KINDS ? RLIMIT_AS : RLIMIT_DATA;
+    const size_t count = 8000;
+    struct key_pair pair = key_pair_new("node");
+    struct db *db = db_with_tag(DB_EMBEDDED);
+    const char *local = temp_path("socket");
+    const char *const *args =
+        args_join(ARGS("--threads=4", "--redis-listen=127.0.0.1:0", "--listen",
+                       textf("127.0.0.1:0,unix:%s", local)),
+                  kind == HTTPS_PORT ? ARGS("--tls-cert", pair.cert, "--tls-key", pair.key) : NULL);
+    set_descriptor_limit(0, count + 100);
+    set_soft_limit(0, resource, 512 << 20);
+    struct leafd *node = leafd_start(.db = db, .args = args);
+    set_soft_limit(0, resource, RLIM_INFINITY);
+
+    int port = leafd_port(node, ARGS("http://", "https://", "redis://")[kind]);
+    int *wires = test_alloc(count * sizeof *wires);
+    size_t served = 0;
+    for (size_t i = 0; i < count; i++) {
+        wires[i] = wire_connect(port);
+        served += ask_for_a_batch(kind, wires[i]);
+    }
+    ck_assert_uint_gt(served, 1000);
+    ck_assert_uint_lt(served, count);
+    process_wait_log(node->process, " leaves room for ");
+    process_wait_log(node->process, " connections are in use");
+    for (size_t i = 0; i < count; i++) {
+        wire_reset(wires[i]);
+    }
+    WAIT_UNTIL(fetch(.url = "http://x/metrics", .unix_socket = local).status == 200);
+    ck_assert_int_eq(reply_id(fetch(.url = "http://x/api/segment/get/t", .unix_socket = local)), 1);
+}
+#endif
 
 TEST(a_node_out_of_descriptors_serves_whom_it_has_without_spinning_and_recovers)
 {

@@ -1,4 +1,5 @@
 /* Tokens, HTTPS and listeners. */
+#include "tests/support/key_pair.h"
 #include "tests/support/leafd.h"
 #include "tests/support/wire.h"
 
@@ -97,21 +98,6 @@ TEST(sighup_replaces_the_tokens_on_open_connections_too_unless_the_file_is_bad)
 
 /* ---- HTTPS ---- */
 
-struct key_pair {
-    const char *cert, *key;
-};
-
-static struct key_pair make_key_pair(const char *name)
-{
-    struct key_pair pair = {temp_path(textf("%s.crt", name)), temp_path(textf("%s.key", name))};
-    struct outcome made = process_run(
-        ARGS("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-subj", textf("/CN=%s", name), "-addext", "subjectAltName=IP:127.0.0.1",
-             "-out", pair.cert, "-keyout", pair.key));
-    ck_assert_msg(made.status == 0, "%s", made.log);
-    return pair;
-}
-
 static struct key_pair install(const char *cert, const char *key)
 {
     return (struct key_pair){temp_file("cert", file_text(cert)), temp_file("key", file_text(key))};
@@ -126,8 +112,8 @@ static size_t discard(char *bytes, size_t size, size_t count, void *context)
 
 TEST(https_serves_and_sighup_replaces_the_certificate_unless_it_is_bad)
 {
-    struct key_pair old = make_key_pair("old");
-    struct key_pair new = make_key_pair("new");
+    struct key_pair old = key_pair_new("old");
+    struct key_pair new = key_pair_new("new");
     struct key_pair live = install(old.cert, old.key);
     const char *local = temp_path("socket");
     struct leafd *node = leafd_start(.args = ARGS("--listen", textf("127.0.0.1:0,unix:%s", local),
