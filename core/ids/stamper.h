@@ -12,7 +12,7 @@ struct stamper {
     alignas(CACHE_LINE) _Atomic int64_t end_tick;
     _Atomic int64_t node_part; /* the datacenter and the worker, in their place in an ID */
     struct layout layout;
-    int64_t borrow_ms, carry_mask;
+    int64_t borrow_ms, start_mask;
     int64_t stopped_at_tick;
 };
 
@@ -27,7 +27,8 @@ bool stamper_take(struct stamper *stamper, int64_t count, int64_t from_tick, int
 /* The first tick above all that have been stamped. */
 int64_t stamper_free_tick(struct stamper *stamper);
 
-/* Stops first, if need be. `sequence` is where the first tick's numbers start. */
+/* Stops first, if need be. `sequence` is where the numbers of `from_tick` start, and seeds
+ * the later ticks' starts. */
 void stamper_start(struct stamper *stamper, int64_t datacenter, int64_t worker, int64_t from_tick,
                    int64_t end_tick, uint64_t sequence);
 void stamper_extend(struct stamper *stamper, int64_t end_tick);

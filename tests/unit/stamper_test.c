@@ -18,7 +18,7 @@ TEST(an_id_is_time_datacenter_worker_and_sequence)
 {
     struct stamper stamper;
     stamper_init(&stamper, &(struct layout){41, 5, 5, 12, 1288834974657, 1, 16}, 1000);
-    stamper_start(&stamper, 3, 17, 1000, 2000, 5);
+    stamper_start(&stamper, 3, 17, 1500, 2000, 5);
     ck_assert_int_eq(stamp(&stamper, 1, 1500), INT64_C(1500) << 22 | 3 << 17 | 17 << 12 | 5);
 }
 
@@ -59,18 +59,42 @@ TEST(ids_rise_across_a_change_to_a_lower_worker)
     ck_assert_int_gt(stamp(&stamper, 1, 400), before);
 }
 
-TEST(slow_traffic_spreads_evenly_over_shards)
+static void assert_even(const int64_t *shards, size_t count, int64_t total)
 {
+    for (size_t i = 0; i < count; i++) {
+        ck_assert_double_eq_tol((double)shards[i] * (double)count / (double)total, 1, 0.15);
+    }
+}
+
+/* A sale takes `takes` times `count` IDs, and is sharded by the first. With no ticks between sales,
+ * they borrow all the while. */
+static const struct {
+    int64_t takes, count, ticks_between;
+} rhythms[] = {{1, 1, 3},  {2, 1, 1},    {1, 2, 1},    {4, 1, 1000}, {10, 1, 4096},
+               {16, 1, 7}, {1, 4096, 2}, {1, 1024, 0}, {2, 1000, 0}, {64, 1, 0}};
+
+TEST_EACH(sales_of_any_rhythm_rise_and_spread_evenly_over_shards, LENGTH(rhythms))
+{
+    const int64_t sales = rhythms[_i].ticks_between > 0 ? 100000 : 1000000;
     struct stamper stamper;
-    stamper_init(&stamper, &leafs, 1000);
-    stamper_start(&stamper, 0, 1, 1, 1000000, test_random(4096));
-    int shards[1024] = {0};
-    for (int64_t i = 1; i <= 8192; i++) {
-        shards[stamp(&stamper, 1, 3 * i) % 1024]++;
+    stamper_init(&stamper, &leafs, INT32_MAX);
+    stamper_start(&stamper, 0, 1, 1, INT32_MAX, test_random(4096));
+    int64_t of_2[2] = {0}, of_10[10] = {0}, of_16[16] = {0}, last = 0;
+    bool rising = true;
+    for (int64_t sale = 0; sale < sales; sale++) {
+        for (int64_t take = 0; take < rhythms[_i].takes; take++) {
+            int64_t id = stamp(&stamper, rhythms[_i].count, 1 + sale * rhythms[_i].ticks_between);
+            rising &= id > last;
+            last = id;
+            of_2[id % 2] += take == 0;
+            of_10[id % 10] += take == 0;
+            of_16[id % 16] += take == 0;
+        }
     }
-    for (size_t i = 0; i < LENGTH(shards); i++) {
-        ck_assert_int_eq(shards[i], 8);
-    }
+    ck_assert(rising);
+    assert_even(of_2, LENGTH(of_2), sales);
+    assert_even(of_10, LENGTH(of_10), sales);
+    assert_even(of_16, LENGTH(of_16), sales);
 }
 
 TEST(the_ends_of_a_layout_give_neither_zero_nor_a_negative_id)
@@ -81,7 +105,7 @@ TEST(the_ends_of_a_layout_give_neither_zero_nor_a_negative_id)
     stamper_init(&stamper, &layout, 1000);
     stamper_start(&stamper, 0, 0, 0, end, 0);
     ck_assert_int_eq(stamp(&stamper, 1, 0), 4096);
-    ck_assert_int_eq(stamp(&stamper, 4095, end - 1), INT64_MAX - 8190);
+    ck_assert_int_eq(stamp(&stamper, 1, end - 1) >> 12, INT64_MAX / 4096 - 1);
     ck_assert_int_eq(stamp(&stamper, LEAF_COUNT_MAX, end - 1), 0);
     ck_assert_int_eq(stamp(&stamper, 1, end + 5), 0);
 }
