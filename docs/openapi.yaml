@@ -148,6 +148,16 @@ paths:
         "200": {$ref: "#/components/responses/Ok"}
         "503": {$ref: "#/components/responses/Error"}
 
+  /actuator/health:
+    get:
+      operationId: getSpringHealth
+      tags: [Leaf]
+      summary: Readiness, as Spring Boot gives it.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/SpringHealth"}
+        "503": {$ref: "#/components/responses/SpringHealth"}
+
   /metrics:
     get:
       operationId: getMetrics
@@ -311,8 +321,12 @@ paths:
         - $ref: "#/components/parameters/token"
       responses:
         "200":
-          description: IDs with commas between them. On failure it is empty.
-          content: {text/plain: {schema: {type: string, pattern: '^(\d+(,\d+)*)?$'}}}
+          description: >-
+            IDs with commas between them. On failure it is empty. One ID is labelled as JSON if
+            `Accept` names that and not `text/plain`.
+          content:
+            text/plain: {schema: {type: string, pattern: '^(\d+(,\d+)*)?$'}}
+            application/json: {schema: {type: integer, format: int64}}
         default: {$ref: "#/components/responses/Error"}
 
   /tinyid/id/nextSegmentId:
@@ -407,16 +421,20 @@ components:
 
   responses:
     Ids:
-      description: One ID alone, or with `count` a newline after each.
+      description: >-
+        One ID alone, or with `count` a newline after each. One ID alone is labelled as JSON if
+        `Accept` names that and not `text/plain`. `format=json` gives the object.
       content:
         text/plain:
           schema: {type: string, pattern: '^([1-9]\d*|([1-9]\d*\n)+)$'}
         application/json:
           schema:
-            type: object
-            required: [ids]
-            properties:
-              ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
+            oneOf:
+              - {type: integer, format: int64}
+              - type: object
+                required: [ids]
+                properties:
+                  ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
     Snowflake:
       description: The parts.
       content:
@@ -434,6 +452,15 @@ components:
     Ok:
       description: It is.
       content: {text/plain: {schema: {type: string, enum: ["ok\n"]}}}
+    SpringHealth:
+      description: "`UP` with 200. With 503, `DOWN` as the node starts and `OUT_OF_SERVICE` as it drains."
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties:
+              status: {type: string, enum: [UP, DOWN, OUT_OF_SERVICE]}
     Redirect:
       description: A redirect.
       headers: {Location: {required: true, schema: {type: string}}}

@@ -45,7 +45,7 @@ void exchange_take(struct exchange *exchange, const struct request *request,
     struct result result;
     if (exchange->is_head) {
         if (request_check(exchange->loop, request, &result.fault)) {
-            reply_bytes(exchange, MHD_HTTP_OK, REPLY_TEXT, text_of(""));
+            reply_head(exchange);
         } else {
             render(exchange, &result);
         }

@@ -8,6 +8,32 @@ struct survey {
     const char *problem;
 };
 
+static bool has_zero_weight(struct text parameters)
+{
+    while (parameters.data) {
+        struct text value = text_cut(&parameters, ';');
+        if (text_is_caseless(text_trim(text_cut(&value, '=')), "q")) {
+            value = text_trim(value);
+            int64_t zero;
+            return text_is(text_cut(&value, '.'), "0") &&
+                   (value.length == 0 || text_to_number(value, 0, 0, &zero));
+        }
+    }
+    return false;
+}
+
+static void read_accept(struct text list, struct head *head)
+{
+    while (list.data) {
+        struct text parameters = text_cut(&list, ',');
+        struct text type = text_trim(text_cut(&parameters, ';'));
+        if (!has_zero_weight(parameters)) {
+            head->accepts_json |= text_is_caseless(type, "application/json");
+            head->accepts_text |= text_is_caseless(type, "text/plain");
+        }
+    }
+}
+
 static enum MHD_Result survey_header(void *context, enum MHD_ValueKind kind, const char *key,
                                      size_t key_length, const char *data, size_t length)
 {
@@ -17,6 +43,8 @@ static enum MHD_Result survey_header(void *context, enum MHD_ValueKind kind, con
     struct text value = text_trim((struct text){data, length});
     if (text_is_caseless(name, "Host")) {
         survey->hosts++;
+    } else if (text_is_caseless(name, "Accept")) {
+        read_accept(value, survey->head);
     } else if (text_is_caseless(name, "Authorization")) {
         survey->head->authorization = value;
     } else if (text_is_caseless(name, "Content-Type")) {

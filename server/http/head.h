@@ -16,6 +16,7 @@ struct head {
     struct text authorization;
     int64_t content_length; /* 0 if there is none */
     bool has_form;
+    bool accepts_json, accepts_text; /* by name, and not by a wildcard */
 };
 
 /* Refuses a request whose end a proxy might see elsewhere than we do. */

@@ -60,9 +60,12 @@ static void render_list(struct exchange *exchange, const struct result *result)
     bool dashes = !chose_other(exchange, &uuid_dashes);
     if (chose_other(exchange, &format)) {
         reply_ids(exchange, REPLY_JSON, &result->ids, &json_list, dashes);
+    } else if (exchange_parameter(exchange, "count").data) {
+        reply_ids(exchange, REPLY_TEXT, &result->ids, &lines, dashes);
     } else {
-        const struct id_style *style = exchange_parameter(exchange, "count").data ? &lines : &alone;
-        reply_ids(exchange, REPLY_TEXT, &result->ids, style, dashes);
+        bool is_uuid = result->ids.mode == LEAF_UUID7 || result->ids.mode == LEAF_UUID4;
+        reply_ids(exchange, is_uuid ? REPLY_TEXT : reply_type_of_number(exchange), &result->ids,
+                  &alone, dashes);
     }
 }
 

@@ -21,3 +21,12 @@ void probe_answer_readiness(struct exchange *exchange)
                                        : "this node has not reached its store yet; see its log");
     reply_fault_unreported(exchange, &fault);
 }
+
+void probe_answer_as_spring(struct exchange *exchange)
+{
+    static const char *const statuses[] = {
+        [SERVER_STARTING] = "DOWN", [SERVER_SERVING] = "UP", [SERVER_DRAINING] = "OUT_OF_SERVICE"};
+    enum server_state state = server_state(exchange->loop->server);
+    reply_object(exchange, state == SERVER_SERVING ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE,
+                 json_pack("{s:s}", "status", statuses[state]));
+}

@@ -6,5 +6,6 @@ struct exchange;
 
 void probe_answer_health(struct exchange *exchange);
 void probe_answer_readiness(struct exchange *exchange);
+void probe_answer_as_spring(struct exchange *exchange);
 
 #endif

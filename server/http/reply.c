@@ -10,8 +10,10 @@ enum {
 
 static struct MHD_Response *labelled(struct MHD_Response *response, const char *type)
 {
-    MHD_add_response_header(allocated(response), MHD_HTTP_HEADER_CONTENT_TYPE, type);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(allocated(response), MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    if (type) {
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    }
     return response;
 }
 
@@ -141,6 +143,27 @@ void reply_ids(struct exchange *exchange, const char *type, const leaf_ids *ids,
     } else {
         response = streamed_response(exchange, type, &writer);
     }
+    set_response(exchange, MHD_HTTP_OK, response);
+}
+
+const char *reply_type_of_number(const struct exchange *exchange)
+{
+    return exchange->head.accepts_json && !exchange->head.accepts_text ? REPLY_JSON : REPLY_TEXT;
+}
+
+static ssize_t write_nothing(void *context, uint64_t position, char *out, size_t room)
+{
+    (void)context, (void)position, (void)out, (void)room;
+    return MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/* An answer of unknown length is chunked unless it is for HTTP/1.0, and libmicrohttpd 0.9 would
+ * send the last chunk even for HEAD. So this one closes the connection. */
+void reply_head(struct exchange *exchange)
+{
+    struct MHD_Response *response = labelled(
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1, write_nothing, NULL, NULL), NULL);
+    MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     set_response(exchange, MHD_HTTP_OK, response);
 }
 

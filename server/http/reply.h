@@ -27,6 +27,13 @@ void reply_object(struct exchange *exchange, unsigned status, json_t *json);
 void reply_ids(struct exchange *exchange, const char *type, const leaf_ids *ids,
                const struct id_style *style, bool dashes);
 
+/* The type for one number with nothing around it, which is both text and JSON. Spring makes a Long
+ * only of the latter. */
+const char *reply_type_of_number(const struct exchange *exchange);
+
+/* Status 200 for HEAD, with no type or length, since only taking the IDs would tell them. */
+void reply_head(struct exchange *exchange);
+
 /* The first also reports the fault. The second is for an answer that is no failed request. */
 void reply_fault(struct exchange *exchange, const struct fault *fault);
 void reply_fault_unreported(struct exchange *exchange, const struct fault *fault);

@@ -23,6 +23,7 @@ const struct route routes[] = {
     {TEXT("/decodeSnowflakeId"), decode_answer_as_leaf, GRANT_SNOWFLAKE},
     {TEXT("/healthz"), probe_answer_health, GRANT_NONE},
     {TEXT("/readyz"), probe_answer_readiness, GRANT_NONE},
+    {TEXT("/actuator/health"), probe_answer_as_spring, GRANT_NONE},
     {TEXT("/metrics"), report_answer_metrics, GRANT_STATUS},
     {TEXT("/api/status"), report_answer_status, GRANT_STATUS},
     {TEXT("/api/status/decode/<id>"), decode_answer, GRANT_STATUS},
@@ -47,22 +48,26 @@ static struct text without_origin(struct text target)
     return rest.data ? (struct text){rest.data - 1, rest.length + 1} : text_of("/");
 }
 
-static bool matches(struct text pattern, struct text path, struct text *argument)
+static bool matches(const char *pattern, struct text path, struct text *argument)
 {
-    bool takes_argument = pattern.data[pattern.length - 1] == '>';
-    size_t fixed = pattern.length;
-    if (takes_argument) {
-        fixed = (size_t)(strrchr(pattern.data, '/') - pattern.data);
+    const char *at = path.data, *end = path.data + path.length;
+    for (; *pattern != '\0' && *pattern != '<'; pattern++) {
+        if (at == end) {
+            *argument = text_of("");
+            return pattern[0] == '/' && pattern[1] == '<';
+        }
+        if (*at++ != *pattern) {
+            return false;
+        }
+        while (*pattern == '/' && at < end && *at == '/') {
+            at++;
+        }
     }
-    if (path.length < fixed || memcmp(path.data, pattern.data, fixed) != 0) {
-        return false;
+    while (at < end && *at == '/') {
+        at++;
     }
-    if (path.length == fixed) {
-        *argument = text_of("");
-        return true;
-    }
-    *argument = (struct text){path.data + fixed + 1, path.length - fixed - 1};
-    return takes_argument && path.data[fixed] == '/';
+    *argument = (struct text){at, (size_t)(end - at)};
+    return *pattern == '<' || at == end;
 }
 
 const struct route *route_find(struct text path, struct text *argument)
@@ -72,7 +77,7 @@ const struct route *route_find(struct text path, struct text *argument)
         path.length--;
     }
     for (size_t i = 0; i < route_count; i++) {
-        if (matches(routes[i].path, path, argument)) {
+        if (matches(routes[i].path.data, path, argument)) {
             return &routes[i];
         }
     }

@@ -20,7 +20,8 @@ extern const struct route routes[];
 extern const size_t route_count;
 
 /* Finds the route for the path of a request's target, which is still percent-encoded, as is the
- * argument. One trailing slash is dropped. Returns NULL if there is none. */
+ * argument. One trailing slash is dropped, and doubled slashes before the argument count as one.
+ * Returns NULL if there is none. */
 const struct route *route_find(struct text path, struct text *argument);
 
 #endif

@@ -64,7 +64,8 @@ static void render_ids(struct exchange *exchange, const struct result *result)
 static void render_ids_simply(struct exchange *exchange, const struct result *result)
 {
     if (!render_failure_simply(exchange, &result->fault)) {
-        reply_ids(exchange, REPLY_TEXT, &result->ids, &commas, false);
+        const char *type = result->ids.count == 1 ? reply_type_of_number(exchange) : REPLY_TEXT;
+        reply_ids(exchange, type, &result->ids, &commas, false);
     }
 }
 

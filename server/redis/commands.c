@@ -7,20 +7,26 @@
 #include "transaction.h"
 
 #define ANY COMMAND_WORDS_MAX
+#define ON_A_TAG (COMMAND_OPEN | COMMAND_KEYED)
 
-static const char no_setting[] = "add a tag with `leafctl tag add`, and raise one with "
-                                 "`leafctl tag advance`";
 static const char no_lowering[] = "a counter that went down would repeat IDs";
 static const char no_deleting[] = "a counter that started again would repeat IDs";
+static const char only_incr[] = "IDs come from INCR, INCRBY and LEAF.NEXT";
 
 /* Searched from the top, so the busiest come first. */
 /* clang-format off */
 const struct redis_command redis_commands[] = {
-    {TEXT("INCR"),      "tag",   2, 2, run_incr,   .flags = COMMAND_OPEN | COMMAND_KEYED},
+    {TEXT("INCR"),      "tag",   2, 2, run_incr,   .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
     {TEXT("LEAF.NEXT"), "mode [tag] [COUNT n] [DIGITS d]",
-                                 2, 7, run_next,   .flags = COMMAND_OPEN},
-    {TEXT("INCRBY"),    "tag n", 3, 3, run_incrby, .flags = COMMAND_OPEN | COMMAND_KEYED},
-    {TEXT("GET"),       "tag",   2, 2, run_get,    .flags = COMMAND_OPEN | COMMAND_KEYED},
+                                 2, 7, run_next,   .flags = COMMAND_OPEN | COMMAND_GIVES_NUMBER},
+    {TEXT("INCRBY"),    "tag n", 3, 3, run_incrby, .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("GET"),       "tag",   2, 2, run_get,    .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+
+    {TEXT("SETNX"),  "tag value",             3, 3, run_setnx,  .flags = ON_A_TAG},
+    {TEXT("SET"),    "tag value NX [expiry]", 3, 6, run_set,    .flags = ON_A_TAG},
+    {TEXT("EXISTS"), "tag",                   2, 2, run_exists, .flags = ON_A_TAG},
+    {TEXT("TTL"),    "tag",                   2, 2, run_ttl,    .flags = ON_A_TAG},
+    {TEXT("PTTL"),   "tag",                   2, 2, run_ttl,    .flags = ON_A_TAG},
 
     {TEXT("MULTI"),   "", 1, 1, run_multi,   .flags = COMMAND_NEVER_QUEUED},
     {TEXT("EXEC"),    "", 1, 1, run_exec,    .flags = COMMAND_NEVER_QUEUED | COMMAND_OPEN},
@@ -39,15 +45,19 @@ const struct redis_command redis_commands[] = {
     {TEXT("CONFIG"),  "GET pattern ...", 2, ANY, run_config,  .flags = 0},
     {TEXT("INFO"),    "[section ...]",   1, ANY, run_info,    .flags = 0},
 
-    {TEXT("SET"),      .refusal = no_setting},
-    {TEXT("SETNX"),    .refusal = no_setting},
-    {TEXT("GETSET"),   .refusal = no_setting},
-    {TEXT("DECR"),     .refusal = no_lowering},
-    {TEXT("DECRBY"),   .refusal = no_lowering},
-    {TEXT("DEL"),      .refusal = no_deleting},
-    {TEXT("EXPIRE"),   .refusal = no_deleting},
-    {TEXT("EXPIREAT"), .refusal = no_deleting},
-    {TEXT("PEXPIRE"),  .refusal = no_deleting},
+    {TEXT("GETSET"),       .refusal = NO_SETTING,  .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("DECR"),         .refusal = no_lowering, .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("DECRBY"),       .refusal = no_lowering, .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("HINCRBY"),      .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("INCRBYFLOAT"),  .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("EVAL"),         .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("EVALSHA"),      .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("FCALL"),        .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
+    {TEXT("DEL"),          .refusal = no_deleting},
+    {TEXT("EXPIRE"),       .refusal = no_deleting},
+    {TEXT("EXPIREAT"),     .refusal = no_deleting},
+    {TEXT("PEXPIRE"),      .refusal = no_deleting},
+    {TEXT("PEXPIREAT"),    .refusal = no_deleting},
 };
 /* clang-format on */
 

@@ -238,8 +238,8 @@ static void stop(void *context)
 
 const struct protocol redis_protocol = {
     .scheme = "redis",
-    /* Redis's own words, which clients know. */
-    .refusal = "-ERR max number of clients reached\r\n",
+    /* Redis's own words but for its ERR, which phpredis would pass on as an ID of false. */
+    .refusal = "-OVERLOADED max number of clients reached\r\n",
     .start = start,
     .adopt = adopt,
     .hang_up = hang_up,

@@ -1,5 +1,8 @@
 #include "id_commands.h"
 
+#include "key.h"
+#include "resp.h"
+
 enum {
     REPEATS_MAX = 1024
 };
@@ -14,10 +17,12 @@ static const struct named_mode {
     {"uuid", LEAF_UUID7, false},
 };
 
-static struct request request_for(const struct call *call, leaf_mode mode, struct text tag)
+static struct request request_for(struct call *call, leaf_mode mode, struct text key)
 {
-    return (struct request){
-        .mode = mode, .tag = tag, .token = bytes_text(&call->session->token), .count = 1};
+    return (struct request){.mode = mode,
+                            .tag = key_tag(key, call->tag),
+                            .token = bytes_text(&call->session->token),
+                            .count = 1};
 }
 
 static bool take(struct call *call, const struct request *request, enum reply_shape shape)
@@ -55,6 +60,53 @@ bool run_get(struct call *call)
 {
     struct request request = request_for(call, LEAF_HIGHEST, call->command->words[1]);
     return take(call, &request, SHAPE_STRINGS);
+}
+
+static bool look_up(struct call *call, const char *if_known, const char *if_unknown)
+{
+    struct request request = request_for(call, LEAF_HIGHEST, call->command->words[1]);
+    pipeline_look_up(&call->session->pipeline, &request,
+                     (struct fixed_replies){if_known, if_unknown});
+    return true;
+}
+
+bool run_exists(struct call *call)
+{
+    return look_up(call, ":1\r\n", ":0\r\n");
+}
+
+bool run_ttl(struct call *call)
+{
+    return look_up(call, ":-1\r\n", ":-2\r\n");
+}
+
+bool run_setnx(struct call *call)
+{
+    return look_up(call, ":0\r\n", NULL);
+}
+
+static bool is_expiry(struct text word)
+{
+    return text_is_caseless(word, "EX") || text_is_caseless(word, "PX") ||
+           text_is_caseless(word, "EXAT") || text_is_caseless(word, "PXAT");
+}
+
+/* With NX it leaves a key that exists alone, whatever the value and the expiry. */
+bool run_set(struct call *call)
+{
+    const struct command *command = call->command;
+    bool only_if_new = false;
+    for (size_t at = 3; at < command->word_count; at++) {
+        if (text_is_caseless(command->words[at], "NX")) {
+            only_if_new = true;
+        } else if (is_expiry(command->words[at]) && at + 1 < command->word_count) {
+            at++;
+        } else if (!text_is_caseless(command->words[at], "KEEPTTL")) {
+            return call_refuse(call, "syntax error; SET takes only NX and an expiry");
+        }
+    }
+    return only_if_new ? look_up(call, resp_null_text(call->session->version), NULL)
+                       : call_refuse(call, "SET is not supported without NX: " NO_SETTING);
 }
 
 static const struct named_mode *find_mode(struct text name)

@@ -22,10 +22,12 @@ struct slot {
     struct request request;
     char *request_text; /* a copy, once the request outlives its command */
     enum reply_shape shape;
-    size_t later_end;       /* the other replies before this position come first */
-    struct slot *successor; /* the next that asks for the same IDs */
-    bool is_rest;           /* of a run of equal commands, whose first is the slot before */
-    struct fault *fault;    /* NULL if it got IDs */
+    struct fixed_replies replies;
+    const char *fixed_reply; /* the one of them that applies */
+    size_t later_end;        /* the other replies before this position come first */
+    struct slot *successor;  /* the next that asks for the same IDs */
+    bool is_rest;            /* of a run of equal commands, whose first is the slot before */
+    struct fault *fault;     /* NULL if it got IDs */
     struct id_writer writer;
 };
 
@@ -56,9 +58,13 @@ static int64_t count_replies(const struct slot *slot)
 static void answer(struct slot *slot, const struct result *result)
 {
     slot->state = SLOT_ANSWERED;
-    if (result->fault.code != FAULT_NONE) {
+    if (result->fault.code == FAULT_UNKNOWN_TAG && slot->replies.if_unknown) {
+        slot->fixed_reply = slot->replies.if_unknown;
+    } else if (result->fault.code != FAULT_NONE) {
         slot->fault = allocated(malloc(sizeof *slot->fault));
         *slot->fault = result->fault;
+    } else if (slot->shape == SHAPE_FIXED) {
+        slot->fixed_reply = slot->replies.if_known;
     } else if (slot->shape == SHAPE_LAST) {
         leaf_ids last = result->ids;
         leaf_ids_read_run(&last, last.count - 1);
@@ -162,7 +168,8 @@ static bool is_kept_in_order(leaf_mode mode)
     return mode == LEAF_SEQUENCE || mode == LEAF_HIGHEST;
 }
 
-void pipeline_take(struct pipeline *pipeline, const struct request *request, enum reply_shape shape)
+static void add_slot(struct pipeline *pipeline, const struct request *request,
+                     enum reply_shape shape, struct fixed_replies replies)
 {
     struct slot *predecessor = find_predecessor(pipeline, request);
     struct slot *slot = pipeline->spare ? pipeline->spare : allocated(malloc(sizeof *slot));
@@ -171,6 +178,7 @@ void pipeline_take(struct pipeline *pipeline, const struct request *request, enu
                           .state = SLOT_HELD,
                           .request = *request,
                           .shape = shape,
+                          .replies = replies,
                           .later_end = pipeline->later_moved + pipeline->later.length};
     TAILQ_INSERT_TAIL(&pipeline->slots, slot, link);
     pipeline->depth++;
@@ -187,6 +195,17 @@ void pipeline_take(struct pipeline *pipeline, const struct request *request, enu
     if (pipeline->depth > 0) {
         keep_request_text(slot);
     }
+}
+
+void pipeline_take(struct pipeline *pipeline, const struct request *request, enum reply_shape shape)
+{
+    add_slot(pipeline, request, shape, (struct fixed_replies){0});
+}
+
+void pipeline_look_up(struct pipeline *pipeline, const struct request *request,
+                      struct fixed_replies replies)
+{
+    add_slot(pipeline, request, SHAPE_FIXED, replies);
 }
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -212,6 +231,10 @@ static bool write_part(struct pipeline *pipeline, struct slot *slot)
         bool is_last = count_replies(slot) == 1;
         slot->request.count--;
         return is_last;
+    }
+    if (slot->fixed_reply) {
+        bytes_append(out, text_of(slot->fixed_reply));
+        return true;
     }
     if (slot->state == SLOT_ANSWERED && slot->shape == SHAPE_ARRAY) {
         resp_array(out, (size_t)slot->request.count);

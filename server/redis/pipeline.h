@@ -20,6 +20,12 @@ enum reply_shape {
     /* One reply. */
     SHAPE_ARRAY,
     SHAPE_LAST,
+    SHAPE_FIXED, /* pipeline_look_up's */
+};
+
+/* Whole replies, in static text. With no `if_unknown`, an unknown tag is a fault. */
+struct fixed_replies {
+    const char *if_known, *if_unknown;
 };
 
 struct pipeline {
@@ -46,11 +52,13 @@ void pipeline_free(struct pipeline *pipeline);
 /* Whether another command may be run. */
 bool pipeline_has_room(const struct pipeline *pipeline);
 
-/* These three add the next reply. The first says where to write it. The last also reports the
+/* These four add the next reply. The first says where to write it. The last also reports the
  * fault, and passes `word` to resp_fault. */
 struct bytes *pipeline_reply(struct pipeline *pipeline);
 void pipeline_take(struct pipeline *pipeline, const struct request *request,
                    enum reply_shape shape);
+void pipeline_look_up(struct pipeline *pipeline, const struct request *request,
+                      struct fixed_replies replies);
 void pipeline_refuse(struct pipeline *pipeline, const char *word, const struct fault *fault);
 
 /* Moves what is ready to `output`, until that is full. */

@@ -1,5 +1,6 @@
 #include "resp.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,9 +40,14 @@ void resp_string(struct bytes *out, const char *string)
     resp_bulk(out, text_of(string));
 }
 
+const char *resp_null_text(int version)
+{
+    return version == 3 ? "_\r\n" : "$-1\r\n";
+}
+
 void resp_null(struct bytes *out, int version)
 {
-    put_line(out, version == 3 ? "_" : "$-1", text_of(""));
+    bytes_append(out, text_of(resp_null_text(version)));
 }
 
 void resp_array(struct bytes *out, size_t count)
@@ -54,21 +60,23 @@ void resp_map(struct bytes *out, int version, size_t pairs)
     put_number(out, version == 3 ? "%" : "*", (int64_t)(version == 3 ? pairs : 2 * pairs));
 }
 
-static const char *word_for(enum fault_code code)
+static void put_word_for(struct bytes *out, enum fault_code code)
 {
-    return code == FAULT_UNAUTHORIZED ? "NOAUTH" : code == FAULT_FORBIDDEN ? "NOPERM" : "ERR";
+    const char *name = code == FAULT_UNAUTHORIZED ? "noauth"
+                       : code == FAULT_FORBIDDEN  ? "noperm"
+                                                  : fault_kinds[code].name;
+    for (; *name; name++) {
+        bytes_append(out, (struct text){&(char){(char)toupper(*name)}, 1});
+    }
 }
 
 void resp_fault(struct bytes *out, const char *word, const struct fault *fault)
 {
     bytes_append(out, text_of("-"));
-    bytes_append(out, text_of(word ? word : word_for(fault->code)));
-    /* The code tells what is worth a retry. A bad request has none, since clients look for Redis's
-     * own "ERR unknown command". */
-    if (!word && fault->code != FAULT_BAD_REQUEST) {
-        bytes_append(out, text_of(" "));
-        bytes_append(out, text_of(fault_kinds[fault->code].name));
-        bytes_append(out, text_of(":"));
+    if (word) {
+        bytes_append(out, text_of(word));
+    } else {
+        put_word_for(out, fault->code);
     }
     /* A line break in the caller's own text would otherwise start a second reply. */
     char *message = text_printable(fault->message);

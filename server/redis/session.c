@@ -56,10 +56,9 @@ static bool check(struct call *call, const struct redis_command *row)
                         (struct text){0}, &call->fault);
 }
 
-static bool dispatch(struct call *call)
+static bool dispatch(struct call *call, const struct redis_command *row)
 {
     struct transaction *transaction = &call->session->transaction;
-    const struct redis_command *row = redis_command_find(call->command->words[0]);
     if (!check(call, row)) {
         transaction_spoil(transaction);
         return false;
@@ -67,6 +66,21 @@ static bool dispatch(struct call *call)
     return transaction_is_queuing(transaction) && !(row->flags & COMMAND_NEVER_QUEUED)
                ? transaction_queue(call)
                : row->run(call);
+}
+
+/* Clients that probe for a feature look for Redis's own ERR. But phpredis turns it into a silent
+ * false, which must never stand in for a number. */
+static void run(struct call *call)
+{
+    const struct redis_command *row = redis_command_find(call->command->words[0]);
+    if (dispatch(call, row)) {
+        return;
+    }
+    bool gives_number = row && (row->flags & COMMAND_GIVES_NUMBER);
+    if (!call->fault_word && call->fault.code == FAULT_BAD_REQUEST && !gives_number) {
+        call->fault_word = "ERR";
+    }
+    pipeline_refuse(&call->session->pipeline, call->fault_word, &call->fault);
 }
 
 /* Returns false if `source` does not start with a whole command. */
@@ -90,8 +104,8 @@ static bool run_first(struct session *session, struct bytes *source)
     if (outcome != PARSE_WHOLE) {
         return false;
     }
-    if (command.word_count > 0 && !dispatch(&call)) {
-        pipeline_refuse(&session->pipeline, call.fault_word, &call.fault);
+    if (command.word_count > 0) {
+        run(&call);
     }
     bytes_drop(source, call.repeats * command.raw.length);
     return true;

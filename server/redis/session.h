@@ -25,7 +25,8 @@ struct call {
     struct text input; /* from the command's first byte on */
     size_t repeats;    /* 1, unless the command answers for the equal ones that follow it too */
     struct fault fault;
-    const char *fault_word; /* for resp_fault */
+    const char *fault_word;      /* for resp_fault */
+    char tag[COMMAND_BYTES_MAX]; /* scratch for key_tag */
 };
 
 /* `wake` is called when session_run has more to do although no input has come. */

@@ -21,11 +21,10 @@ static void assert_matches(const char *text, const char *pattern)
     regfree(&compiled);
 }
 
-TEST(one_id_is_plain_text_with_no_newline_whatever_is_accepted)
+TEST(one_id_is_plain_text_with_no_newline)
 {
     struct leafd *node = node_with_orders(1);
-    struct reply reply =
-        fetch(.url = textf("%s" ORDERS, node->url), .headers = ARGS("Accept: application/json"));
+    struct reply reply = leafd_get(node, "/" ORDERS);
     ck_assert_str_eq(reply.body, "1");
     ck_assert_str_eq(reply_header(reply, "Content-Type"), "text/plain;charset=UTF-8");
     ck_assert_str_eq(reply_header(reply, "Cache-Control"), "no-store");
@@ -35,6 +34,73 @@ TEST(one_id_is_plain_text_with_no_newline_whatever_is_accepted)
     reply = leafd_get(node, ORDERS "?format=json");
     ck_assert_str_eq(reply.body, "{\"ids\":[\"6\"]}");
     ck_assert_str_eq(reply_header(reply, "Content-Type"), "application/json");
+}
+
+TEST(one_number_is_json_for_a_caller_that_names_json_and_not_text)
+{
+    const char *json = "application/json", *text = "text/plain;charset=UTF-8";
+    const char *const paths_accepts_and_types[][3] = {
+        {ORDERS, "application/json, application/*+json", json},
+        {ORDERS, "text/xml,Application/JSON ;charset=UTF-8;q=0.5, */*", json},
+        {ORDERS, "text/plain; Q=0.00, application/json", json},
+        {ORDERS, "text/plain, application/json, application/*+json, */*", text},
+        {ORDERS, "application/json;q=0", text},
+        {ORDERS, "application/json-seq, */*", text},
+        {ORDERS "?count=1", json, text},
+        {"/api/snowflake/get/x", json, json},
+        {"/api/sequence/get/orders", json, json},
+        {"/api/opaque/get/orders", json, json},
+        {"/api/uuid/get", json, text},
+        {"/tinyid/id/nextIdSimple?bizType=orders", json, json},
+        {"/tinyid/id/nextIdSimple?bizType=orders&batchSize=2", json, text},
+    };
+    struct leafd *node = node_with_orders(1);
+    for (size_t i = 0; i < LENGTH(paths_accepts_and_types); i++) {
+        const char *const *row = paths_accepts_and_types[i];
+        struct reply reply = fetch(.url = textf("%s%s", node->url, row[0]),
+                                   .headers = ARGS(textf("Accept: %s", row[1])));
+        ck_assert_str_eq(reply_header(reply, "Content-Type"), row[2]);
+        ck_assert(row[2] == text || reply_id(reply) > 0);
+    }
+}
+
+TEST(head_claims_no_length_for_ids_and_is_followed_by_nothing)
+{
+    struct leafd *node = node_with_orders(1);
+    for (const char *const *path =
+             ARGS(ORDERS, "/api/uuid/get?count=5", "/api/segment/range/orders",
+                  "/tinyid/id/nextId?bizType=orders");
+         *path; path++) {
+        int wire = wire_connect(node->port);
+        wire_send(wire, textf("HEAD %s HTTP/1.1\r\nHost: x\r\n\r\n", *path));
+        const char *head = wire_read_through(wire, "\r\n\r\n");
+        assert_contains(head, "HTTP/1.1 200");
+        assert_contains(head, "Connection: close");
+        assert_lacks(head, "Content-");
+        ck_assert_str_eq(wire_read_to_end(wire), "");
+        close(wire);
+    }
+}
+
+static void assert_spring_health(const struct leafd *node, int status, const char *word)
+{
+    WAIT_UNTIL(leafd_get(node, "/readyz").status == status);
+    struct reply reply = leafd_get(node, "/actuator/health");
+    ck_assert_int_eq(reply.status, status);
+    ck_assert_str_eq(reply.body, textf("{\"status\":\"%s\"}", word));
+}
+
+TEST(springs_health_path_follows_readiness_and_needs_no_token)
+{
+    const char *nowhere = textf("mysql://leaf@127.0.0.1:%d/leaf", wire_reserve_port());
+    assert_spring_health(leafd_wait_listening(leafd_spawn(.args = ARGS("--db-url", nowhere))), 503,
+                         "DOWN");
+    struct leafd *node =
+        leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--drain", "30s", "--auth-file",
+                                                            temp_file("tokens", "secret *\n")));
+    assert_spring_health(node, 200, "UP");
+    process_signal(node->process, SIGTERM);
+    assert_spring_health(node, 503, "OUT_OF_SERVICE");
 }
 
 /* A connection reuses its last response, whose length and type must follow the answer's. */

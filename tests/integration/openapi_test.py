@@ -38,7 +38,7 @@ def resolved(part):
 OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()}
 
 
-def call(node, path, method="GET", **values):
+def call(node, path, method="GET", accept="*/*", **values):
     """Asserts that the answer is as described, and returns its status and body."""
     operation, target = OPERATIONS[path], path
     for parameter in operation.get("parameters", []):
@@ -48,7 +48,7 @@ def call(node, path, method="GET", **values):
         if parameter["in"] == "path":
             target = target.replace("{%s}" % name, values.pop(name))
     target += "?" + urlencode(values)
-    node.request(method, target)
+    node.request(method, target, headers={"Accept": accept})
     answer = node.getresponse()
     body = answer.read().decode()
     responses = operation["responses"]
@@ -89,6 +89,7 @@ def every_path_answers_as_described(node):
     for path in OPERATIONS:
         for method in "GET", "POST":
             assert call(node, path, method)[0] < 400, path
+        assert call(node, path, accept="application/json")[0] < 400, path
 
 
 def every_described_value_is_accepted(node):

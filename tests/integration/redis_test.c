@@ -97,7 +97,7 @@ TEST(a_bad_command_gets_one_line_with_its_cause_and_spends_nothing)
         {"INCR", "wrong number of arguments"},
         {"INCR a b", "wrong number of arguments"},
         {"INFO 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16", "wrong number of arguments"},
-        {"INCR none", "-ERR unknown_tag: "},
+        {"INCR none", "-UNKNOWN_TAG "},
         {"GET none", "leafctl tag add"},
         {"INCR ''", "empty"},
         {"INCR \"a\\x00\"", "control character"},
@@ -114,6 +114,11 @@ TEST(a_bad_command_gets_one_line_with_its_cause_and_spends_nothing)
         {"LEAF.NEXT opaque a DIGITS 7", "8 to 18"},
         {"LEAF.NEXT a", "the mode must be"},
         {"SET a 5", "leafctl tag advance"},
+        {"SET a 5 EX 1", "leafctl tag advance"},
+        {"SET a 5 NX GET", "syntax error"},
+        {"SET a 5 NX EX", "syntax error"},
+        {"SETNX none 0", "-UNKNOWN_TAG "},
+        {"SET none 0 NX", "-UNKNOWN_TAG "},
         {"DECR a", "repeat IDs"},
         {"DEL a", "repeat IDs"},
         {"EXPIRE a 5", "repeat IDs"},
@@ -135,6 +140,38 @@ TEST(a_bad_command_gets_one_line_with_its_cause_and_spends_nothing)
     assert_answer(wire, "INCR a\r\n", ":1\r\n");
 }
 
+TEST_EACH(a_tag_exists_for_good_and_setting_it_if_absent_changes_nothing, DB_KINDS)
+{
+    struct leafd *node = START(with_tags(_i), ONE_THREAD);
+    int wire = dial(node);
+    assert_answer(wire, "SETNX a 7\nINCR a\nset a 7 nx\nPING\nSET a 7 PX 5 NX\nINCR a\n",
+                  ":0\r\n:1\r\n$-1\r\n+PONG\r\n$-1\r\n:2\r\n");
+    assert_answer(wire, "EXISTS a\nEXISTS none\nTTL a\nTTL none\nPTTL b\nPTTL none\nGET a\n",
+                  ":1\r\n:0\r\n:-1\r\n:-2\r\n:-1\r\n:-2\r\n$1\r\n2\r\n");
+    ck_assert_int_eq(leafd_metric(node, "leaf_errors_total{code=\"unknown_tag\"}"), 0);
+    wire_send(wire, "HELLO 3\n");
+    wire_read_through(wire, "*0\r\n");
+    assert_answer(wire, "MULTI\nSET a 0 NX\nINCR a\nEXEC\n",
+                  "+OK\r\n+QUEUED\r\n+QUEUED\r\n*2\r\n_\r\n:3\r\n");
+}
+
+#define JAVA "\"\\xac\\xed\\x00\\x05t\\x00"
+
+TEST(a_key_that_java_serialized_is_the_string_inside)
+{
+    struct db *db = with_tags(DB_EMBEDDED);
+    db_add_tag(db, "订单😀", 500, 1000);
+    int wire = dial(START(db, "--auth-file", temp_file("tokens", "anonymous a 订单😀\n")));
+    assert_answer(wire, "INCR " JAVA "\\x01a\"\nINCR a\nEXISTS " JAVA "\\x01a\"\n",
+                  ":1\r\n:2\r\n:1\r\n");
+    ck_assert_str_eq(ask(wire, "INCRBY " JAVA "\\x0c订单\\xed\\xa0\\xbd\\xed\\xb8\\x80\" 2"),
+                     ":501\r\n");
+    for (const char *const *rest = ARGS("\\x01b", "\\x02a", "\\x00a", "", "\\x03\\xed\\xa0\\xbd");
+         *rest; rest++) {
+        ck_assert_int_eq(ask(wire, textf("INCR " JAVA "%s\"", *rest))[0], '-');
+    }
+}
+
 TEST(hello_switches_between_the_two_versions)
 {
     int wire = dial(START(with_tags(DB_EMBEDDED), ONE_THREAD));
@@ -146,7 +183,7 @@ TEST(hello_switches_between_the_two_versions)
                   "_\r\n%1\r\n$4\r\nsave\r\n$0\r\n\r\n");
     ck_assert_str_eq(ask(wire, "HELLO 2 SETNAME me"), "*14\r\n");
     wire_read_through(wire, "*0\r\n");
-    assert_answer(wire, "CLIENT GETNAME\r\nCOMMAND INFO incr set\r\n",
+    assert_answer(wire, "CLIENT GETNAME\r\nCOMMAND INFO incr del\r\n",
                   "$2\r\nme\r\n*2\r\n*6\r\n$4\r\nincr\r\n:2\r\n*0\r\n:1\r\n:1\r\n:1\r\n$-1\r\n");
 }
 
@@ -161,7 +198,7 @@ TEST(exec_runs_what_was_queued_unless_some_of_it_was_refused)
 
     assert_answer(wire, "MULTI\nINCR a\nINCR a\nPING\nINCR none\nINCR b\nEXEC\nINCR b\n",
                   textf("+OK\r\n%s*5\r\n:1\r\n:2\r\n+PONG\r\n", text_repeat("+QUEUED\r\n", 5)));
-    assert_contains(read_line(wire), "unknown_tag");
+    assert_contains(read_line(wire), "-UNKNOWN_TAG ");
     assert_reply(wire, ":1\r\n:2\r\n");
 }
 
@@ -287,7 +324,7 @@ TEST_EACH(a_run_of_equal_commands_gets_the_last_ids_and_then_errors, 2)
         ck_assert_int_eq(read_id(wire), id);
     }
     for (int i = 0; i < 7; i++) {
-        assert_contains(read_line(wire), "-ERR exhausted: ");
+        assert_contains(read_line(wire), "-EXHAUSTED ");
     }
     assert_reply(wire, "+PONG\r\n");
 }
@@ -303,7 +340,7 @@ TEST(an_outage_fails_a_whole_pipeline_in_one_timeout_and_buffers_still_serve)
     wire_send(wire, text_repeat("LEAF.NEXT segment b\nINCR a\nINCR a\nLEAF.NEXT segment a\n", 20));
     for (int i = 0; i < 20; i++) {
         for (int j = 0; j < 3; j++) {
-            assert_contains(read_line(wire), "-ERR unavailable: ");
+            assert_contains(read_line(wire), "-UNAVAILABLE ");
         }
         ck_assert_int_eq(read_id(wire), 2 + i);
     }
@@ -323,7 +360,7 @@ TEST(snowflakes_that_the_layout_cannot_make_in_time_fail_in_one_timeout)
     wire_send(wire, "PING\n");
     size_t refused = 0;
     for (const char *line; strstr(line = read_line(wire), "PONG") == NULL;) {
-        refused += text_count(line, "-ERR overloaded: ");
+        refused += text_count(line, "-OVERLOADED ");
     }
     ck_assert_uint_ge(refused, 18);
     ck_assert_int_le(steady_ms() - began_ms, with_slack_ms(2000));
@@ -425,7 +462,7 @@ TEST(a_caller_beyond_the_connection_limit_is_told_so)
                                      .args = ARGS("--redis-listen", "127.0.0.1:0",
                                                   "--limit-connections", "1", ONE_THREAD));
     assert_answer(dial(node), "PING\n", "+PONG\r\n");
-    ck_assert_str_eq(wire_read_to_end(dial(node)), "-ERR max number of clients reached\r\n");
+    ck_assert_str_eq(wire_read_to_end(dial(node)), "-OVERLOADED max number of clients reached\r\n");
 }
 
 TEST(a_stop_answers_every_command_in_flight)
