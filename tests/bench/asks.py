@@ -24,6 +24,11 @@ def check_ids(mode: str, ids: list[str], count: int) -> None:
         raise Failure(f"expected {count} distinct IDs of {mode}, not {len(ids)} like {ids[:3]}")
 
 
+def resp(words: list[str]) -> bytes:
+    strings = "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+    return f"*{len(words)}\r\n{strings}".encode()
+
+
 def fetch(server: Server, path: str, headers: dict[str, str] = {}, status: int = 200) -> str:
     connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=10)
     if server.scheme == "https":
@@ -90,10 +95,8 @@ class Ask:
         check_ids(self.mode, ids, self.count)
 
     def check_redis(self, server: Server) -> None:
-        words = self.command()
-        request = f"*{len(words)}\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
         with socket.create_connection(("127.0.0.1", server.redis_port), timeout=10) as connection:
-            connection.sendall(request.encode() + b"*1\r\n$4\r\nQUIT\r\n")
+            connection.sendall(resp(self.command()) + resp(["QUIT"]))
             lines = connection.makefile().read().splitlines()[:-1]
         ids = [line.lstrip(":") for line in lines if line[0] not in "*$"]
         check_ids(self.mode, ids, self.count)

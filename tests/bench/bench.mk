@@ -2,7 +2,7 @@
 DURATION ?=
 REPEAT   ?=
 
-BENCH = python3 -B tests/bench/main.py --build $(BUILD)
+BENCH = python3 -B tests/bench/main.py --build $(BUILD) --released $(RELEASED)
 
 .PHONY: bench bench-matrix bench-endurance bench-docs bench-programs lint-bench
 
@@ -11,7 +11,7 @@ bench-matrix: ## measure every mode, front end and batch size, and the awkward l
 bench-endurance: ## watch memory and descriptors through ten minutes of mixed load
 bench bench-matrix bench-endurance:
 	@scripts/install-deps build database bench
-	@+$(SUBMAKE) --silent all $(BUILD)/fault-proxy bench-programs
+	@+$(SUBMAKE) --silent all $(BUILD)/fault-proxy bench-programs $(BUILD)/bench/released-library
 	@$(BENCH) $(if $(DURATION),--duration $(DURATION)) $(if $(REPEAT),--repeat $(REPEAT)) \
 	    $(or $(ONLY),$@)
 
@@ -28,6 +28,13 @@ $(BUILD)/bench/constant-server: $(call objects,tests/bench/constant_server.c)
 $(BUILD)/bench/library: $(call objects,tests/bench/library.c) $(BUILD)/libleaf.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(CORE_LIBS) $(call package_libs,uuid)
+
+# The same program on the release's header and library.
+$(BUILD)/bench/released-library: SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I$(RELEASED)/core
+$(BUILD)/bench/released-library: tests/bench/library.c $(RELEASED)/leafd
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@.o $<
+	$(LINK) -o $@ $@.o $(RELEASED)/libleaf.a $(CORE_LIBS) $(call package_libs,uuid)
 
 # Neither includes Check or libcurl, which need not be installed.
 $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/tests/support/proxy%o: TEST_CFLAGS :=

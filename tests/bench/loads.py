@@ -17,7 +17,7 @@ from asks import Ask, check_ids, fetch, metric
 from processes import (CORES, ENVIRONMENT, LOAD_CORE, SERVER_CORE, Command, Failure, Server,
                        output_of, pinned)
 from results import Job, Run
-from rig import TAG, Database, Store
+from rig import TAG, Database, Rig, Store
 
 WRK_SCRIPT = Path(__file__).with_name("wrk.lua")
 SEEDS = itertools.count(1)
@@ -74,9 +74,9 @@ def drive(server: Server, command: Command, environment: dict[str, str] = {},
 
 
 def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[str, str] = {},
-        tags: int = 0) -> Job:
+        tags: int = 0, may_refuse: bool = False) -> Job:
     """With `tags`, each request is for one of that many numbered tags. UNKNOWN_TAGS is a flood, in
-    which any answer but a refusal is an error."""
+    which any answer but a refusal is an error. With `may_refuse`, the caller judges refusals."""
     connections = connections or ask.connections()
     # Long enough to open every connection and answer on it.
     shortest = connections * (0.03 if server.scheme == "https" else 2e-4 + ask.count / 1e6)
@@ -103,14 +103,16 @@ def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[st
         if requests == broken == 0 and seconds < 2:
             return job(2 * seconds)
         errors += hidden_errors() + broken
-        if tags == UNKNOWN_TAGS:
+        run = effort.run(requests, duration_us / 1e6, ask.count, p99_us / 1000)
+        if may_refuse:
+            run = replace(run, refused=refused / requests)
+        elif tags == UNKNOWN_TAGS:
             errors += requests - refused
             fetch(server, sample.path(), headers, status=404)
         else:
             errors += refused
             sample.check_http(server, headers)
-        return replace(effort.run(requests, duration_us / 1e6, ask.count, p99_us / 1000),
-                       errors=errors)
+        return replace(run, errors=errors)
 
     return job
 
@@ -165,13 +167,13 @@ def inserts(database: Database, clients: int) -> Job:
     return counted(send, clients)
 
 
-def library(build: Path, store: Store, kind: str, count: int = 1, threads: int = 1,
+def library(rig: Rig, store: Store, kind: str, count: int = 1, threads: int = 1,
             warm_up: float = 0.15) -> Job:
     """The program fails at the first call that does."""
 
     def job(seconds: float) -> Run:
         rate, busy, *ids = output_of(
-            [build / "bench/library", kind, TAG, count, threads, warm_up, seconds, *store.flags],
+            [rig.program("library"), kind, TAG, count, threads, warm_up, seconds, *store.flags],
             SERVER_CORE if threads == 1 else CORES[:threads]).split()
         check_ids(kind, ids, count * threads)
         if float(rate) == 0:
@@ -190,6 +192,20 @@ def beside(job: Job, *others: Callable[[float], Run | None]) -> Job:
             run = job(seconds)
             runs = [future.result() for future in futures]
         return replace(run, errors=run.errors + sum(other.errors for other in runs if other))
+
+    return together
+
+
+def summed(jobs: list[Job]) -> Job:
+    """Runs them all at once, as one load. Its p99 is the worst of theirs."""
+
+    def together(seconds: float) -> Run:
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            futures = [pool.submit(job, seconds) for job in jobs]
+            runs = [future.result() for future in futures]
+        rate, busy = sum(run.rate for run in runs), sum(run.server_busy for run in runs)
+        return Run(rate, runs[0].count, 1e6 * busy / rate, max(run.p99_ms or 0 for run in runs),
+                   sum(run.errors for run in runs), busy, sum(run.tool_busy for run in runs))
 
     return together
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import matrix
 import plot
 import report
+import reservations
 import targets
 from processes import CORES, LOAD_CORE, Failure
 from results import Sheet
@@ -30,6 +31,11 @@ SUITES: dict[str, dict[str, Section]] = {
         "library": targets.in_process,
         "footprint": targets.footprint,
         "flood": targets.flood,
+        "nodes": reservations.eight_nodes,
+        "locked": reservations.locked_rows,
+        "first-http": reservations.first_use_http,
+        "first-redis": reservations.first_use_redis,
+        "idle": reservations.idle,
     },
     "bench-matrix": {
         "grid": matrix.grid_mariadb,
@@ -54,7 +60,7 @@ def keep(build: Path, name: str, sheet: Sheet | None) -> None:
     path.with_suffix(".svg").write_text(plot.draw(sheets))
 
 
-def run(names: list[str], build: Path, seconds: float, repeat: int) -> bool:
+def run(names: list[str], build: Path, release: Path, seconds: float, repeat: int) -> bool:
     """Returns whether every answer was right, be the targets met or not."""
     machine, sheets = report.describe_machine(build), []
     with ExitStack() as whole_run:
@@ -64,7 +70,7 @@ def run(names: list[str], build: Path, seconds: float, repeat: int) -> bool:
             start = time.monotonic()
             try:
                 with ExitStack() as stack:
-                    SECTIONS[name](Rig(stack, build, database), sheet)
+                    SECTIONS[name](Rig(stack, build, release, database), sheet)
             except (Failure, OSError) as failure:
                 print(f"bench: {name} failed: {failure}\n", file=sys.stderr)
                 keep(build, name, None)
@@ -93,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="SECTION", help=", ".join([*SUITES, *SECTIONS]))
     parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--released", type=Path, default=Path("build/released"))
     parser.add_argument("--duration", type=float, default=1, help="the seconds of a usual run")
     parser.add_argument("--repeat", type=int, default=5, help="the runs behind a usual median")
     parser.add_argument("--publish", type=Path, metavar="PAGE", help="write the results there")
@@ -113,7 +120,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # As an exception, it stops the servers and removes their folders.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(0 if run(names, options.build.resolve(), options.duration, options.repeat) else 1)
+    folders = options.build.resolve(), options.released.resolve()
+    sys.exit(0 if run(names, *folders, options.duration, options.repeat) else 1)
 
 
 if __name__ == "__main__":

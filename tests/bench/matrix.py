@@ -1,14 +1,13 @@
 """The sections of `make bench-matrix` and `make bench-endurance`."""
 
-import socket
 import time
-from contextlib import ExitStack
 
 from asks import MODES, Ask
-from loads import UNKNOWN_TAGS, beside, library, numbered, redis_benchmark, scraper, wrk
-from processes import Failure, Server, idle_percent
+from first_use import first_use, numbered_tags
+from loads import UNKNOWN_TAGS, beside, library, redis_benchmark, scraper, wrk
+from processes import Server, idle_percent
 from results import Job, Row, Sheet
-from rig import TAG, Rig, StoreKind
+from rig import Rig, StoreKind
 from targets import MIB
 
 COUNTS = [1, 37, 1000, 100_000]
@@ -22,7 +21,7 @@ def grid(rig: Rig, sheet: Sheet, kind: StoreKind, modes: list[str]) -> None:
 
     def job(ask: Ask) -> Job:
         if ask.front == "library":
-            return library(rig.build, store, ask.mode, ask.count)
+            return library(rig, store, ask.mode, ask.count)
         return redis_benchmark(node, ask) if ask.front == "LEAF.NEXT" else wrk(node, ask)
 
     sheet.repeat = max(1, sheet.repeat // 5)
@@ -109,36 +108,22 @@ def awkward(rig: Rig, sheet: Sheet) -> None:
                       errors=run.errors))
 
 
-def first_use(node: Server, tags: list[str]) -> float:
-    """Asks for each tag once, 250 at a time, and returns the CPU seconds that it cost the node."""
-    before = node.cpu_seconds()
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_connection(("127.0.0.1", node.port), 10))
-                   for _ in range(250)]
-        for start in range(0, len(tags), len(sockets)):
-            asked = list(zip(sockets, tags[start:start + len(sockets)]))
-            for each, tag in asked:
-                each.sendall(f"GET {Ask(tag=tag).path()} HTTP/1.1\r\nHost: leafd\r\n\r\n".encode())
-            for each, tag in asked:
-                if not (answer := each.recv(4096)).startswith(b"HTTP/1.1 200"):
-                    raise Failure(f"the first use of {tag} got {answer!r}")
-    return node.cpu_seconds() - before
-
-
 def many_tags(rig: Rig, sheet: Sheet) -> None:
-    """100,000 tags in use, asked for at random"""
+    """100,000 tags in use, asked for in a scattered order"""
     sheet.repeat = max(1, sheet.repeat // 2)
-    names = [numbered(TAG, number) for number in range(100_000)]
+    names = numbered_tags(100_000)
     store = rig.store("MariaDB", more_tags=names)
-    one, many = rig.leafd(store), rig.leafd(store)
-    first_use(many, names[:1])
-    empty = many.memory_bytes()
+    one, many = rig.leafd(store), rig.leafd(store, redis=True)
+    Ask().check_http(many)
+    empty, start = many.memory_bytes(), many.cpu_seconds()
 
+    cpu, memory = {}, {}
     with rig.database.unflushed():
-        cpu = {10_000: first_use(many, names[:10_000])}
-        memory = {10_000: many.memory_bytes() / MIB}
-        cpu[100_000] = cpu[10_000] + first_use(many, names[10_000:])
-        memory[100_000] = many.memory_bytes() / MIB
+        for numbers in range(10_000), range(10_000, 100_000):
+            # Over HTTP, the connections' memory would count as the tags'.
+            first_use(many, numbers, redis=True)
+            cpu[numbers.stop] = many.cpu_seconds() - start
+            memory[numbers.stop] = many.memory_bytes() / MIB
 
     # A run spans a whole period of the audit.
     baseline, run = sheet.measure({"one tag": wrk(one, tags=1),
@@ -155,9 +140,9 @@ def many_tags(rig: Rig, sheet: Sheet) -> None:
 
 def endurance(rig: Rig, sheet: Sheet) -> None:
     """Ten minutes of mixed load"""
-    names = [numbered(TAG, number) for number in range(1000)]
+    names = numbered_tags(1000)
     node = rig.leafd(rig.store("MariaDB", more_tags=names), redis=True)
-    first_use(node, names)
+    first_use(node, range(len(names)))
     load = beside(
         wrk(node, connections=32, tags=len(names)),
         *(wrk(node, Ask(mode), 8) for mode in MODES),

@@ -3,7 +3,7 @@
 from html import escape
 
 from report import number
-from results import Run, Sheet
+from results import RELEASE, Run, Sheet
 
 PANELS = ["http", "batches", "sequence", "redis", "library"]
 WIDTH, LABEL_WIDTH, BAR_WIDTH, LINE = 800, 250, 330, 20
@@ -37,9 +37,10 @@ def draw(sheets: dict[str, Sheet]) -> str:
     for sheet in (sheets[name] for name in PANELS if name in sheets):
         y += LINE + 14
         shapes.append(text(10, y, sheet.title, 'font-weight="bold" font-size="14"'))
-        for run in sheet.runs:
+        runs = [run for run in sheet.runs if not run.name.startswith(RELEASE)]
+        for run in runs:
             y += LINE
-            shapes += bar(run, y, max(each.ids_per_second() for each in sheet.runs))
+            shapes += bar(run, y, max(each.ids_per_second() for each in runs))
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" viewBox="0 0 {WIDTH} {y + 30}" '
         f'font-family="sans-serif" font-size="13" fill="{TEXT}" role="img">',

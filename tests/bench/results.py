@@ -4,6 +4,10 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+RELEASE = "1.0.0"
+# A rate within this share of the release's counts as no slower.
+NOISE = 0.1
+
 
 @dataclass(frozen=True)
 class Run:
@@ -14,6 +18,7 @@ class Run:
     errors: int = 0
     server_busy: float = 0  # shares of a core
     tool_busy: float = 0
+    refused: float = 0  # a share of the requests, where that is not an error
     name: str = ""
     spread: float = 0  # the range of the rates behind a median, as a share of it
 
@@ -69,7 +74,7 @@ def median_run(name: str, runs: list[Run]) -> Run:
         runs[0], name=name, rate=statistics.median(rates), cpu_us=median(lambda run: run.cpu_us),
         p99_ms=runs[0].p99_ms and median(lambda run: run.p99_ms or 0),
         errors=sum(run.errors for run in runs), server_busy=median(lambda run: run.server_busy),
-        tool_busy=median(lambda run: run.tool_busy),
+        tool_busy=median(lambda run: run.tool_busy), refused=max(run.refused for run in runs),
         spread=(max(rates) - min(rates)) / statistics.median(rates))
 
 
@@ -96,6 +101,20 @@ class Sheet:
         medians = [median_run(name, runs) for name, runs in taken.items()]
         self.runs += medians
         return medians
+
+    def measure_both(self, baselines: dict[str, Job], new: dict[str, Job], old: dict[str, Job],
+                     at_least: float = 1 - NOISE, stretch: float = 1, warm: bool = True,
+                     cpu_bound: bool = True) -> list[Run]:
+        """Runs each new job next to the release's of the same name, and holds it to a ratio.
+        Returns the runs of the baselines and of the new jobs."""
+        jobs = dict(baselines)
+        for name in new:
+            jobs |= {name: new[name], f"{RELEASE} {name}": old[name]}
+        runs = {run.name: run for run in self.measure(jobs, stretch, warm)}
+        for name in new:
+            self.compare(runs[name], replace(runs[f"{RELEASE} {name}"], name=RELEASE), at_least,
+                         cpu_bound)
+        return [runs[name] for name in baselines | new]
 
     def compare(self, run: Run, baseline: Run, at_least: float | None = None,
                 cpu_bound: bool = True) -> None:

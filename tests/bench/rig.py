@@ -1,14 +1,16 @@
 """The servers that one section measures: leafd on its stores, and the baselines."""
 
+import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from processes import DATABASE_CORES, SERVER_CORE, Command, Server, output_of, reserve_port, serving
+from processes import (DATABASE_CORES, ENVIRONMENT, SERVER_CORE, Command, Failure, Server,
+                       output_of, reserve_port, serving)
 
 THROWAWAY_DB = Path(__file__).parents[2] / "scripts/throwaway-db"
 # Unlike /tmp, this is always on a disk.
@@ -39,6 +41,11 @@ http {{
 """
 
 
+def first_id(number: int) -> int:
+    """Where each of a store's further tags starts, so that an answer shows whose it is."""
+    return FIRST_ID + number * 10 * STEP
+
+
 class Database:
     """A MariaDB that flushes its log at every commit. It is started when first needed."""
 
@@ -63,13 +70,35 @@ class Database:
         return output_of([THROWAWAY_DB, "sql", self.folder, "--skip-column-names"], feed=statements)
 
     @contextmanager
-    def unflushed(self) -> Iterator[None]:
-        """For preparations that would otherwise take minutes."""
-        self.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 0")
+    def switched(self, variable: str, value: int) -> Iterator[None]:
+        usual = self.sql(f"SELECT @@GLOBAL.{variable}")
+        self.sql(f"SET GLOBAL {variable} = {value}")
         try:
             yield
         finally:
-            self.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 1")
+            self.sql(f"SET GLOBAL {variable} = {usual}")
+
+    def unflushed(self) -> AbstractContextManager[None]:
+        """For preparations that would otherwise take minutes."""
+        return self.switched("innodb_flush_log_at_trx_commit", 0)
+
+    @contextmanager
+    def locking(self, schema: str, tags: list[str]) -> Iterator[None]:
+        """Holds the tags' rows. One statement for all might scan the table, and lock every row."""
+        locks = "".join(f"SELECT step INTO @step FROM {schema}.leaf_alloc WHERE biz_tag = '{tag}' "
+                        "FOR UPDATE;" for tag in tags)
+        with subprocess.Popen([THROWAWAY_DB, "sql", self.folder, "--unbuffered"], env=ENVIRONMENT,
+                              text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+            assert client.stdin and client.stdout
+            print(f"BEGIN; {locks} SELECT 'held';", file=client.stdin, flush=True)
+            if client.stdout.readline() != "held\n":
+                raise Failure("the rows could not be locked")
+            yield
+
+    def rows_read(self, schema: str) -> int:
+        """MariaDB counts them while `userstat` is on."""
+        return int(self.sql("SELECT IFNULL(SUM(rows_read), 0) FROM "
+                            f"information_schema.table_statistics WHERE table_schema = '{schema}'"))
 
     def commits(self) -> int:
         return int(self.sql("SHOW GLOBAL STATUS LIKE 'Com_commit'").split()[1])
@@ -80,13 +109,32 @@ class Store:
     """An ID space of its own, as the flags that lead to it."""
 
     flags: list[object]
+    schema: str
 
 
+@dataclass
 class Rig:
     """Whatever it starts or creates lasts until its stack closes."""
 
-    def __init__(self, stack: ExitStack, build: Path, database: Database) -> None:
-        self.stack, self.build, self.database = stack, build, database
+    stack: ExitStack
+    build: Path
+    release: Path
+    database: Database
+    is_released: bool = False
+
+    def released(self) -> "Rig":
+        """The same rig, with the release's leafd, leafctl and library."""
+        return replace(self, is_released=True)
+
+    def program(self, name: str) -> Path:
+        if name == "library":
+            return self.build / "bench" / ("released-library" if self.is_released else name)
+        return (self.release if self.is_released else self.build) / name
+
+    @contextmanager
+    def briefly(self) -> Iterator["Rig"]:
+        with ExitStack() as stack:
+            yield replace(self, stack=stack)
 
     def folder(self) -> Path:
         return Path(self.stack.enter_context(
@@ -99,7 +147,7 @@ class Rig:
               round_trip_ms: int = 0) -> Store:
         """It has TAG. The last two arguments are for MariaDB alone."""
         folder = self.folder()
-        store = Store(["--data-dir", folder, *flags])
+        url = "embedded"
         if kind == "MariaDB":
             self.database.sql(f"CREATE DATABASE {folder.name} CHARACTER SET utf8mb4")
             port = self.database.server.port
@@ -108,18 +156,19 @@ class Rig:
                 self.start([self.build / "fault-proxy", target, round_trip_ms, port], port,
                            DATABASE_CORES)
             url = f"mysql://leaf:{self.database.password()}@127.0.0.1:{port}/{folder.name}"
-            store.flags += ["--db-url", url]
-        output_of([self.build / "leafctl", *store.flags, "tag", "add", TAG,
+        store = Store(["--data-dir", folder, "--db-url", url, *flags], folder.name)
+        output_of([self.program("leafctl"), *store.flags, "tag", "add", TAG,
                    "--start", FIRST_ID, "--step", STEP])
         if more_tags:
-            rows = ",".join(f"('{tag}', {FIRST_ID}, {STEP})" for tag in more_tags)
+            rows = ",".join(f"('{tag}', {first_id(number)}, {STEP})"
+                            for number, tag in enumerate(more_tags))
             self.database.sql(
                 f"INSERT INTO {folder.name}.leaf_alloc (biz_tag, max_id, step) VALUES {rows}")
         return store
 
     def leafd(self, store: Store, *flags: object, redis: bool = False, tls: bool = False) -> Server:
         port, redis_port = reserve_port(self.stack), reserve_port(self.stack)
-        command = [self.build / "leafd", "--threads", 1, "--listen", f"127.0.0.1:{port}",
+        command = [self.program("leafd"), "--threads", 1, "--listen", f"127.0.0.1:{port}",
                    *store.flags, *flags]
         if redis:
             command += ["--redis-listen", f"127.0.0.1:{redis_port}"]

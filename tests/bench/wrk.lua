@@ -1,18 +1,21 @@
 -- Makes wrk end with one line of figures.
--- With TAGS=N in the environment, each request adds a random number below N to the path.
+-- With TAGS=N in the environment, each request adds a number below N to the path. They come in
+-- a scattered order, in which each has its turn.
 
 local tags = tonumber(os.getenv("TAGS"))
-local before, after
+local before, after, number
 
 function init()
     before, after = wrk.format(nil, wrk.path .. "@"):match("(.-)@(.*)")
     math.randomseed(tonumber(os.getenv("SEED")))
+    number = math.random(tags or 1)
 end
 
 -- Without this function, wrk runs no Lua for a request.
 if tags then
     function request()
-        return string.format("%s%09d%s", before, math.random(tags) - 1, after)
+        number = (number + 7919) % tags
+        return string.format("%s%09d%s", before, number, after)
     end
 end
 
