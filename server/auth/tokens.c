@@ -10,6 +10,7 @@
 enum {
     FILE_MIB_MAX = 16,
     TOKEN_LENGTH_MAX = 512,
+    RANDOM_TOKEN_LENGTH_MIN = 12, /* in letters and digits */
 };
 
 static const char anonymous[] = "anonymous";
@@ -128,6 +129,32 @@ static struct text next_word(struct text *line)
     return word;
 }
 
+static bool has_prefix(struct text word, const char *prefix)
+{
+    return word.length >= strlen(prefix) && memcmp(word.data, prefix, strlen(prefix)) == 0;
+}
+
+/* How comments and assignments go in other files. Read as tags, their words would be grants. */
+static bool is_foreign_syntax(struct text word)
+{
+    return has_prefix(word, "!") || has_prefix(word, ";") || has_prefix(word, "//") ||
+           has_prefix(word, "/*") || has_prefix(word, "--") || has_prefix(word, "=") ||
+           has_prefix(word, "\xEF\xBC\x83"); /* a full-width # */
+}
+
+/* Such as "!", ";checkout", "REM", "checkout:" or a rule of dashes, which anyone could guess. A
+ * random token may start with any character, but it is long. */
+static bool starts_a_remark(struct text word)
+{
+    size_t alphanumerics = 0;
+    for (size_t i = 0; i < word.length; i++) {
+        alphanumerics += isalnum((unsigned char)word.data[i]) != 0;
+    }
+    bool marked = !isalnum((unsigned char)word.data[0]) || word.data[word.length - 1] == ':';
+    return (marked && alphanumerics < RANDOM_TOKEN_LENGTH_MIN) || text_is(word, "REM") ||
+           text_is(word, "rem");
+}
+
 static bool parse_grant(struct tokens *tokens, struct text word, struct permit *permit,
                         struct fault *fault)
 {
@@ -139,6 +166,10 @@ static bool parse_grant(struct tokens *tokens, struct text word, struct permit *
     if (word.data[0] == '@') {
         return give_up(fault,
                        "a grant with @ is @snowflake, @uuid or @status; in a tag write %%40");
+    }
+    if (is_foreign_syntax(word)) {
+        return give_up(fault, "only # starts a comment, and only a space follows the token; in a "
+                              "tag, percent-encode a leading !, ;, /, - or =");
     }
     permit->grant = GRANT_TAG;
     if (!text_percent_decode(word, tokens->tags + tokens->tags_length, &permit->tag)) {
@@ -163,6 +194,10 @@ static bool parse_line(struct tokens *tokens, struct text line, struct fault *fa
                            "in a UTF-8 file",
                            TOKEN_LENGTH_MAX);
         }
+    }
+    if (starts_a_remark(token)) {
+        return give_up(fault, "this looks like a comment or a label, not a token; only # starts a "
+                              "comment, and a short token starts with a letter or digit");
     }
     struct digest holder = digest_of(tokens, token);
     struct text word = next_word(&line);

@@ -50,6 +50,12 @@ TEST(only_the_whole_token_is_known)
     }
 }
 
+TEST(a_random_token_may_start_with_a_mark_and_a_tag_may_if_it_is_encoded)
+{
+    struct tokens *tokens = parsed("//Kq3vX+9bTzW0aLr5uYhg== %21urgent\n");
+    ck_assert_int_eq(ask(tokens, "//Kq3vX+9bTzW0aLr5uYhg==", GRANT_TAG, "!urgent"), FAULT_NONE);
+}
+
 TEST(what_anonymous_may_use_every_known_token_may_too)
 {
     struct tokens *tokens = parsed("anonymous open\nsecret closed\n");
@@ -86,6 +92,15 @@ static const struct {
     {"secret 50%\n", "tokens:1: a tag has a %"},
     {"secret secret%00\n", "tokens:1: the tag holds the control character"},
     {"secret\xC2\xA0orders\n", "tokens:1: a token is"},
+    {"ok *\n! secret takes orders\n", "tokens:2: this looks like a comment"},
+    {";secret takes orders\n", "tokens:1: this looks like a comment"},
+    {"// secret takes orders\n", "tokens:1: this looks like a comment"},
+    {"REM secret takes orders\n", "tokens:1: this looks like a comment"},
+    {"-------------------- secret ----\n", "tokens:1: this looks like a comment"},
+    {"checkout: secret orders\n", "tokens:1: this looks like a comment or a label"},
+    {"secret orders // was *\n", "tokens:1: only # starts a comment"},
+    {"secret orders ! not refunds\n", "tokens:1: only # starts a comment"},
+    {"token = secret\n", "tokens:1: only # starts a comment, and only a space"},
     {"\xFF\xFEs", "UTF-8"},
 };
 
