@@ -72,7 +72,8 @@ typedef struct leaf_settings leaf_settings;
 leaf_settings *leaf_settings_new(leaf_log_fn *log, void *context);
 void leaf_settings_free(leaf_settings *settings);
 
-/* Sets one setting by its name in a file, such as "leaf.db.url". An empty value changes nothing. */
+/* Sets one setting by its name in a file, such as "leaf.db.url". An empty value changes nothing,
+ * but an empty URL with no other makes the settings unusable. */
 LEAF_CHECKED leaf_status leaf_settings_set(leaf_settings *settings, const char *name,
                                            const char *value, leaf_error *error);
 
@@ -80,7 +81,7 @@ LEAF_CHECKED leaf_status leaf_settings_set(leaf_settings *settings, const char *
  *
  * The file is named by --config, or else by LEAF_CONFIG. The flags that name settings, up to a
  * "--", are removed from `argv`, which keeps argv[0] and everything else in order. With `argc` NULL
- * there are no flags. */
+ * there are no flags. An error names every problem that was found. */
 LEAF_CHECKED leaf_status leaf_settings_load(leaf_settings *settings, int *argc, char **argv,
                                             leaf_error *error);
 LEAF_CHECKED leaf_status leaf_settings_read_file(leaf_settings *settings, const char *path,

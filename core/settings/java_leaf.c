@@ -4,27 +4,37 @@
 #include "names.h"
 #include "values.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
+#define WORKERS "is not needed: snowflake workers come from the store"
+#define POOL(names) "leaf@(jdbc|segment|datasource)*@(" names ")"
+#define TUNING "is skipped: it is for Java's driver and pool"
+
+/* Patterns of names in small letters with no punctuation, since Spring takes any spelling. A key
+ * that would change what callers get, such as a table's name or server.ssl.*, is never here. */
 static const struct {
-    const char *key;
+    const char *pattern, *verdict;
     bool gives_workers;
 } unneeded[] = {
-    {"leaf.snowflake.zk.address", true},
-    {"leaf.snowflake.local.workIdMap", true},
-    {"leaf.snowflake.mode", false},
-    {"leaf.snowflake.port", false},
+    {"leafsnowflake@(address|zkaddress|localworkidmap)", WORKERS, true},
+    {"leafsnowflake@(mode|port|zk*)", WORKERS, false},
+    {POOL("driver|driverclass|driverclassname|filters|preparedstatement*"), TUNING, false},
+    {POOL("initialsize|poolsize|minidle|minimumidle|maxidle|maxactive|maxtotal"), TUNING, false},
+    {POOL("maxwait|maxlifetime|timeout|millis|keepalive|removeabandoned"), TUNING, false},
+    {POOL("validationquery|testquery|testwhileidle|testonborrow|testonreturn"), TUNING, false},
+    {"@(spring|logging|management|mybatis|servertomcat)?*", "is skipped: it is for Spring", false},
 };
 
-static bool starts_with(const char *text, const char *prefix)
+bool java_leaf_is_listen_key(const char *key)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return strcmp(key, "server.port") == 0 || strcmp(key, "server.address") == 0;
 }
 
-/* Spring's two keys, either of which may come first, make the default of leaf.listen. */
-static leaf_status listen_as_spring(leaf_settings *settings, const char *key, const char *value,
-                                    leaf_error *error)
+/* Either key may come first. */
+leaf_status java_leaf_listen(leaf_settings *settings, const char *key, const char *value,
+                             leaf_error *error)
 {
     if (value[0] == '\0') {
         return LEAF_OK;
@@ -49,35 +59,50 @@ static leaf_status listen_as_spring(leaf_settings *settings, const char *key, co
     return LEAF_OK;
 }
 
-leaf_status java_leaf_set(leaf_settings *settings, const char *key, const char *value,
-                          leaf_error *error)
+static void squeeze(const char *name, char *squeezed, size_t size)
 {
-    if (strcmp(key, "server.port") == 0 || strcmp(key, "server.address") == 0) {
-        return listen_as_spring(settings, key, value, error);
+    size_t length = 0;
+    for (; *name != '\0' && length + 1 < size; name++) {
+        if (strchr("._-", *name) == NULL) {
+            squeezed[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        }
     }
-    if (starts_with(key, "spring.") || starts_with(key, "logging.")) {
-        settings_warn(settings, "%.100s is skipped: it is for Spring", key);
-        return LEAF_OK;
+    squeezed[length] = '\0';
+}
+
+bool java_leaf_skip(leaf_settings *settings, const char *name, const char *value)
+{
+    /* A word alone, such as Spring_2027, may be a password that has wrapped. */
+    if (strchr(name, '.') == NULL && strncmp(name, "LEAF_", strlen("LEAF_")) != 0) {
+        return false;
     }
+    char squeezed[128];
+    squeeze(name, squeezed, sizeof squeezed);
     for (size_t i = 0; i < sizeof unneeded / sizeof unneeded[0]; i++) {
-        if (strcmp(key, unneeded[i].key) != 0) {
+        if (fnmatch(unneeded[i].pattern, squeezed, FNM_EXTMATCH) != 0) {
             continue;
         }
-        if (value[0] != '\0') {
-            settings_warn(settings, "%s is not needed: snowflake workers come from the store", key);
-            if (unneeded[i].gives_workers) {
-                settings->java.worker_source = unneeded[i].key;
-            }
+        if (value[0] == '\0') {
+            return true;
         }
-        return LEAF_OK;
+        struct name shown = name_cut_short(name);
+        settings_warn(settings, "%s %s", shown.text, unneeded[i].verdict);
+        if (unneeded[i].gives_workers) {
+            snprintf(settings->java.worker_source, sizeof settings->java.worker_source, "%s",
+                     shown.text);
+        }
+        if (strncmp(value, "jdbc:", strlen("jdbc:")) == 0) {
+            settings_expect_database(settings, shown.text, "is not read");
+        }
+        return true;
     }
-    return name_refuse(key, AS_KEY, error);
+    return false;
 }
 
 leaf_status java_leaf_check(const leaf_settings *settings, leaf_error *error)
 {
     const struct setting_value *values = settings->values;
-    if (settings->java.worker_source != NULL && values[SET_SNOWFLAKE_ENABLE].number != 0 &&
+    if (settings->java.worker_source[0] != '\0' && values[SET_SNOWFLAKE_ENABLE].number != 0 &&
         !values[SET_DB_URL].given && values[SET_WORKER].text == NULL) {
         return fail(error, LEAF_MISCONFIGURED,
                     "%s is not used, so every node with these settings would take the same "

@@ -2,11 +2,18 @@
 
 #include "base/error.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistr.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+enum {
+    NAMES_EACH = 1 + sizeof setting_table[0].aliases / sizeof setting_table[0].aliases[0],
+    NAME_COUNT = NAMES_EACH * SETTING_COUNT,
+    NEAR_EDITS = 3, /* the bytes of a full-width mark */
+};
 
 struct name name_spelled(const char *key, enum spelling spelling)
 {
@@ -35,19 +42,20 @@ struct name name_before_value(const char *text)
     return name;
 }
 
-static bool spells(const char *name, const char *key, enum spelling spelling)
+/* Each setting has its own name and then its aliases, which may be NULL. */
+static const char *known_name(size_t index)
 {
-    if (key == NULL) {
-        return false;
-    }
-    return strcmp(name, spelling == AS_KEY ? key : name_spelled(key, spelling).text) == 0;
+    const struct setting *setting = &setting_table[index / NAMES_EACH];
+    return index % NAMES_EACH == 0 ? setting->name : setting->aliases[index % NAMES_EACH - 1];
 }
 
 bool name_find(const char *name, enum spelling spelling, enum setting_id *id)
 {
-    for (*id = 0; *id < SETTING_COUNT; ++*id) {
-        if (spells(name, setting_table[*id].name, spelling) ||
-            spells(name, setting_table[*id].alias, spelling)) {
+    for (size_t i = 0; i < NAME_COUNT; i++) {
+        const char *key = known_name(i);
+        if (key != NULL &&
+            strcmp(name, spelling == AS_KEY ? key : name_spelled(key, spelling).text) == 0) {
+            *id = (enum setting_id)(i / NAMES_EACH);
             return true;
         }
     }
@@ -73,11 +81,12 @@ static size_t edits_between(const char *name, const struct name *known)
     return row[length];
 }
 
-size_t name_nearest(const char *name, enum spelling spelling, struct name *nearest)
+/* Gives the known name that the fewest edits turn `name` into, and returns how many. */
+static size_t find_nearest(const char *name, enum spelling spelling, struct name *nearest)
 {
     size_t fewest = SIZE_MAX;
-    for (size_t i = 0; i < 2 * SETTING_COUNT; i++) {
-        const char *key = i % 2 == 0 ? setting_table[i / 2].name : setting_table[i / 2].alias;
+    for (size_t i = 0; i < NAME_COUNT; i++) {
+        const char *key = known_name(i);
         if (key == NULL) {
             continue;
         }
@@ -91,30 +100,37 @@ size_t name_nearest(const char *name, enum spelling spelling, struct name *neare
     return fewest;
 }
 
-/* How much of a name may be shown. After a character that no name has, such as a full-width equals
- * sign, there may come a password. */
-static size_t length_to_show(const char *name)
+bool name_is_near(const char *name, enum spelling spelling, struct name *nearest)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) ||
-           (name[length] != '\0' && strchr("._-", name[length]) != NULL)) {
-        length++;
-    }
+    return find_nearest(name, spelling, nearest) <= NEAR_EDITS;
+}
+
+bool name_is_plain(const char *name)
+{
+    return name[strspn(name, NAME_CHARACTERS)] == '\0';
+}
+
+struct name name_cut_short(const char *name)
+{
+    size_t length = strspn(name, NAME_CHARACTERS);
     int odd_one = u8_strmblen((const uint8_t *)name + length);
-    return length + (size_t)(odd_one < 0 ? 1 : odd_one);
+    length += (size_t)(odd_one < 0 ? 1 : odd_one);
+    struct name shown;
+    snprintf(shown.text, sizeof shown.text, "%.*s", (int)MIN(length, sizeof shown.text - 1), name);
+    return shown;
 }
 
 leaf_status name_refuse(const char *name, enum spelling spelling, leaf_error *error)
 {
-    struct name shown, nearest;
-    size_t length = length_to_show(name);
-    snprintf(shown.text, sizeof shown.text, "%.*s", (int)MIN(length, sizeof shown.text - 1), name);
+    struct name shown = name_cut_short(name);
     error_set(error, LEAF_MISCONFIGURED, "unknown %s \"%s%s\"",
               spelling == AS_FLAG ? "flag" : "setting", shown.text,
               strcmp(shown.text, name) == 0 ? "" : "...");
-    if (name_nearest(shown.text, spelling, &nearest) > strlen(shown.text) / 2) {
-        return fail(error, LEAF_MISCONFIGURED, "%s (--help lists them)", error->message);
+    struct name nearest;
+    if (find_nearest(shown.text, spelling, &nearest) <= strlen(shown.text) / 3) {
+        return fail(error, LEAF_MISCONFIGURED, "%s (did you mean \"%s\"?)", error->message,
+                    nearest.text);
     }
-    return fail(error, LEAF_MISCONFIGURED, "%s (did you mean \"%s\"?)", error->message,
-                nearest.text);
+    return fail(error, LEAF_MISCONFIGURED, "%s%s", error->message,
+                spelling == AS_FLAG ? " (--help lists them)" : "");
 }

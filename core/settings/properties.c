@@ -84,7 +84,7 @@ static char escaped(char character)
 }
 
 /* Unescapes up to the first of `stops` that is not escaped. The result is never the longer. */
-static leaf_status take_text(const char **text, const char *stops, char *out, leaf_error *error)
+static bool take_text(const char **text, const char *stops, char *out)
 {
     char *end = out;
     while (strchr(stops, **text) == NULL) {
@@ -95,38 +95,36 @@ static leaf_status take_text(const char **text, const char *stops, char *out, le
             *out++ = escaped(at[1]);
             *text += 2;
         } else if (!take_unicode_escape(text, &out)) {
-            return fail(error, LEAF_MISCONFIGURED,
-                        "\\u must be followed by a character's four hex digits; for a backslash "
-                        "itself, write two");
+            return false;
         }
         if (strchr(BLANKS, at[0]) == NULL) {
             end = out;
         }
     }
     *end = '\0';
-    return LEAF_OK;
+    return true;
 }
 
-static leaf_status split_entry(const char *entry, char *key, char *value, leaf_error *error)
+static bool split_entry(const char *entry, char *key, char *value)
 {
-    TRY(take_text(&entry, "=:" BLANKS, key, error));
+    if (!take_text(&entry, "=:" BLANKS, key)) {
+        return false;
+    }
     entry += strspn(entry, BLANKS);
     entry += *entry == '=' || *entry == ':';
     entry += strspn(entry, BLANKS);
-    return take_text(&entry, "", value, error);
+    return take_text(&entry, "", value);
 }
 
-leaf_status properties_parse(const char *text, property_fn *each, void *context, size_t *line,
-                             leaf_error *error)
+void properties_parse(const char *text, property_fn *each, void *context)
 {
     size_t size = strlen(text) + 1;
     char *entry = allocated(calloc(3, size));
     char *key = entry + size;
     char *value = key + size;
     struct reader reader = {.at = text, .line = 1};
-    leaf_status status = LEAF_OK;
     do {
-        *line = reader.line;
+        size_t line = reader.line;
         /* On any line, since files get joined together. */
         reader.at += strncmp(reader.at, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
         skip_blanks(&reader);
@@ -136,10 +134,9 @@ leaf_status properties_parse(const char *text, property_fn *each, void *context,
         }
         take_entry(&reader, entry);
         if (entry[0] != '\0') {
-            status = split_entry(entry, key, value, error);
-            status = status == LEAF_OK ? each(context, key, value, error) : status;
+            bool sound = split_entry(entry, key, value);
+            each(context, &(struct property){line, sound ? key : NULL, sound ? value : ""});
         }
-    } while (status == LEAF_OK && take_line_end(&reader));
+    } while (take_line_end(&reader));
     free(entry);
-    return status;
 }

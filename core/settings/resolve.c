@@ -65,6 +65,31 @@ static leaf_status check_worker(const struct config *config, leaf_error *error)
     return LEAF_OK;
 }
 
+/* Where something was meant and is missing, the default would be another store, with the same IDs.
+ */
+static leaf_status check_nothing_is_missing(const leaf_settings *settings, leaf_error *error)
+{
+    const struct setting_value *values = settings->values;
+    const char *sign = settings->database_expected;
+    if (values[SET_DB_USER].given || values[SET_DB_PASSWORD].given ||
+        values[SET_DB_PASSWORD_FILE].given) {
+        sign = sign[0] != '\0' ? sign : "a database user or password is set";
+    }
+    if (!values[SET_DB_URL].given && sign[0] != '\0') {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "%s, and nothing names the store; set leaf.db.url to the database's URL, or to "
+                    "\"embedded\" if this is the only host",
+                    sign);
+    }
+    bool embedded = strcmp(values[SET_DB_URL].text, "embedded") == 0;
+    if (embedded && values[SET_DATA_DIR].left_empty && !values[SET_DATA_DIR].given) {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "leaf.data_dir is set but empty; name the embedded store's folder, or leave "
+                    "the setting out for the default");
+    }
+    return LEAF_OK;
+}
+
 static leaf_status resolve_store(const struct setting_value *values, struct db_address *db,
                                  leaf_error *error)
 {
@@ -120,6 +145,7 @@ static leaf_status resolve(const leaf_settings *settings, struct config *config,
         return fail(error, LEAF_MISCONFIGURED,
                     "cannot tell where the data folder is; set leaf.data_dir to an absolute path");
     }
+    TRY(check_nothing_is_missing(settings, error));
     TRY(java_leaf_check(settings, error));
     TRY(settings_layout(settings, &config->snowflake.layout, error));
     TRY(check_worker(config, error));

@@ -13,7 +13,9 @@ static void hold(struct setting_value *value, const char *text, int64_t number, 
 {
     char *copy = text == NULL ? NULL : allocated(strdup(text));
     free(value->text);
-    *value = (struct setting_value){.text = copy, .number = number, .given = given};
+    value->text = copy;
+    value->number = number;
+    value->given = given;
 }
 
 leaf_status setting_assign(leaf_settings *settings, enum setting_id id, const char *spelling,
@@ -22,6 +24,10 @@ leaf_status setting_assign(leaf_settings *settings, enum setting_id id, const ch
     /* Empty text takes nothing away, so that a variable that a script failed to fill in cannot turn
      * a node from its database to the embedded store. */
     if (text == NULL || text[0] == '\0') {
+        settings->values[id].left_empty = true;
+        if (id == SET_DB_URL) {
+            settings_expect_database(settings, spelling, "is empty");
+        }
         return LEAF_OK;
     }
     const struct setting *setting = &setting_table[id];
@@ -29,7 +35,8 @@ leaf_status setting_assign(leaf_settings *settings, enum setting_id id, const ch
     if (setting->none != NULL && strcmp(text, setting->none) == 0) {
         text = NULL;
     } else if (setting->read(setting, text, &number, error) != LEAF_OK) {
-        if (setting->secret) {
+        /* With = or @, it may have run into a password's line, or be a URL that holds one. */
+        if (setting->secret || strpbrk(text, "=@") != NULL) {
             return fail(error, LEAF_MISCONFIGURED, "bad %s: %s", spelling, error->message);
         }
         return fail(error, LEAF_MISCONFIGURED, "bad %s \"%.100s\": %s", spelling, text,
@@ -49,6 +56,11 @@ void setting_default(leaf_settings *settings, enum setting_id id, const char *te
     if (!settings->values[id].given) {
         hold(&settings->values[id], text, number, false);
     }
+}
+
+void settings_expect_database(leaf_settings *settings, const char *name, const char *is)
+{
+    snprintf(settings->database_expected, sizeof settings->database_expected, "%s %s", name, is);
 }
 
 void settings_warn(const leaf_settings *settings, const char *format, ...)
@@ -74,7 +86,7 @@ leaf_settings *leaf_settings_new(leaf_log_fn *log, void *context)
         if (setting_assign(settings, id, "", setting_table[id].fallback, &error) != LEAF_OK) {
             abort();
         }
-        settings->values[id].given = false;
+        settings->values[id].given = settings->values[id].left_empty = false;
     }
     host_defaults_apply(settings);
     return settings;
@@ -95,7 +107,11 @@ leaf_status leaf_settings_set(leaf_settings *settings, const char *name, const c
     if (name_find(name, AS_KEY, &id)) {
         return setting_assign(settings, id, name, value, error);
     }
-    return java_leaf_set(settings, name, value == NULL ? "" : value, error);
+    value = value == NULL ? "" : value;
+    if (java_leaf_is_listen_key(name)) {
+        return java_leaf_listen(settings, name, value, error);
+    }
+    return java_leaf_skip(settings, name, value) ? LEAF_OK : name_refuse(name, AS_KEY, error);
 }
 
 static const struct setting_value *value_named(const leaf_settings *settings, const char *name)

@@ -1,73 +1,17 @@
-/* Where settings come from: a file, the environment and flags. */
+/* The sources of settings in their order, and the last of them: flags. */
 #include "base/error.h"
-#include "names.h"
-#include "properties.h"
+#include "reading.h"
 #include "settings.h"
 #include "text_file.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum {
-    FILE_BYTES_MAX = 1024 * 1024,
-    NEAR_MISS_EDITS = 2,
-};
-
-static leaf_status set_property(void *settings, const char *key, const char *value,
-                                leaf_error *error)
-{
-    return leaf_settings_set(settings, key, value, error);
-}
 
 leaf_status leaf_settings_read_file(leaf_settings *settings, const char *path, leaf_error *error)
 {
-    char *text = allocated(malloc(FILE_BYTES_MAX + 1));
-    size_t line;
-    leaf_status status = text_file_read("the settings file", path, text, FILE_BYTES_MAX + 1, error);
-    if (status == LEAF_OK &&
-        properties_parse(text, set_property, settings, &line, error) != LEAF_OK) {
-        status = fail(error, LEAF_MISCONFIGURED, "%s:%zu: %s", path, line, error->message);
-    }
-    free(text);
-    return status;
-}
-
-/* A secret made with echo ends in a newline, and a line of an env file may end in CR or blanks. */
-static leaf_status assign_trimmed(leaf_settings *settings, enum setting_id id, const char *name,
-                                  const char *text, leaf_error *error)
-{
-    const char *stray = id == SET_DB_PASSWORD ? "\r\n" : "\r\n\t ";
-    text += strspn(text, stray);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(stray, text[length - 1]) != NULL) {
-        length--;
-    }
-    char *trimmed = allocated(strndup(text, length));
-    leaf_status status = setting_assign(settings, id, name, trimmed, error);
-    free(trimmed);
-    return status;
-}
-
-static leaf_status read_environment(leaf_settings *settings, leaf_error *error)
-{
-    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
-        const char *equals = strchr(*variable, '=');
-        if (strncmp(*variable, "LEAF_", 5) != 0 || equals == NULL) {
-            continue;
-        }
-        struct name name = name_before_value(*variable);
-        struct name nearest;
-        enum setting_id id;
-        /* An unknown one is no error: Kubernetes sets LEAF_PORT and more for a service "leaf". */
-        if (name_find(name.text, AS_VARIABLE, &id)) {
-            TRY(assign_trimmed(settings, id, name.text, equals + 1, error));
-        } else if (name_nearest(name.text, AS_VARIABLE, &nearest) <= NEAR_MISS_EDITS) {
-            settings_warn(settings, "%s is ignored (did you mean %s?)", name.text, nearest.text);
-        }
-    }
-    return LEAF_OK;
+    struct reading reading = {.settings = settings};
+    read_file(&reading, path);
+    return reading_finish(&reading, error);
 }
 
 /* Reads the value of `--flag=VALUE` or `--flag VALUE` at `*at`, and moves to its last word. */
@@ -91,23 +35,27 @@ static bool is_config_flag(const char *argument)
     return strcmp(name_before_value(argument).text, "--config") == 0;
 }
 
-static leaf_status read_files(leaf_settings *settings, int argc, char **argv, leaf_error *error)
+static void read_files(struct reading *reading, int argc, char **argv)
 {
-    const char *path = NULL;
+    bool by_flag = false;
     for (int at = 1; at < argc && strcmp(argv[at], "--") != 0; at++) {
-        if (is_config_flag(argv[at])) {
-            TRY(take_value(argc, argv, &at, false, &path, error));
-            TRY(leaf_settings_read_file(settings, path, error));
+        const char *path;
+        leaf_error told_with_the_flags;
+        if (is_config_flag(argv[at]) &&
+            take_value(argc, argv, &at, false, &path, &told_with_the_flags) == LEAF_OK) {
+            read_file(reading, path);
+            by_flag = true;
         }
     }
-    const char *by_variable = getenv("LEAF_CONFIG");
-    if (path == NULL && by_variable != NULL && by_variable[0] != '\0') {
-        return leaf_settings_read_file(settings, by_variable, error);
+    const char *by_variable = by_flag ? NULL : getenv("LEAF_CONFIG");
+    if (by_variable != NULL && by_variable[0] == '\0') {
+        settings_expect_database(reading->settings, "LEAF_CONFIG", "is empty");
+    } else if (by_variable != NULL) {
+        read_file(reading, by_variable);
     }
-    return LEAF_OK;
 }
 
-static leaf_status take_flags(leaf_settings *settings, int *argc, char **argv, leaf_error *error)
+static void take_flags(struct reading *reading, int *argc, char **argv)
 {
     int kept = 1;
     bool past_flags = false;
@@ -117,20 +65,24 @@ static leaf_status take_flags(leaf_settings *settings, int *argc, char **argv, l
         bool is_flag = !past_flags && argv[at][0] == '-';
         enum setting_id id;
         const char *value;
+        leaf_error problem;
+        leaf_status status = LEAF_OK;
         if (is_flag && is_config_flag(argv[at])) {
-            TRY(take_value(*argc, argv, &at, false, &value, error));
+            status = take_value(*argc, argv, &at, false, &value, &problem);
         } else if (is_flag && name_find(name.text, AS_FLAG, &id)) {
-            TRY(take_value(*argc, argv, &at, id == SET_DB_PASSWORD, &value, error));
-            TRY(setting_assign(settings, id, name.text, value, error));
+            status = take_value(*argc, argv, &at, id == SET_DB_PASSWORD, &value, &problem);
+            if (status == LEAF_OK) {
+                status = setting_assign(reading->settings, id, name.text, value, &problem);
+            }
         } else {
             argv[kept++] = argv[at];
         }
+        reading_note(reading, status, &problem);
     }
     if (kept < *argc) {
         argv[kept] = NULL;
         *argc = kept;
     }
-    return LEAF_OK;
 }
 
 /* The file may be a pipe, which can be read only once. One that cannot be read at all is left for
@@ -149,11 +101,13 @@ static leaf_status keep_password(leaf_settings *settings, leaf_error *error)
 
 leaf_status leaf_settings_load(leaf_settings *settings, int *argc, char **argv, leaf_error *error)
 {
-    TRY(read_files(settings, argc == NULL ? 0 : *argc, argv, error));
-    TRY(read_environment(settings, error));
+    struct reading reading = {.settings = settings};
+    read_files(&reading, argc == NULL ? 0 : *argc, argv);
+    read_environment(&reading);
     if (argc != NULL) {
-        TRY(take_flags(settings, argc, argv, error));
+        take_flags(&reading, argc, argv);
     }
+    TRY(reading_finish(&reading, error));
     return keep_password(settings, error);
 }
 

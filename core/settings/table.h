@@ -53,8 +53,8 @@ struct setting {
     const char *fallback; /* NULL when there is no default, or it is worked out */
     const char *help;
     int64_t min, max;
-    const char *none;  /* the word that takes the value away */
-    const char *alias; /* Java Leaf's name for it */
+    const char *none;       /* the word that takes the value away */
+    const char *aliases[2]; /* its names in Java Leaf, and in its Spring Boot starter */
     bool secret;
 };
 
@@ -65,17 +65,19 @@ struct setting_value {
     char *text;
     int64_t number;
     bool given;
+    bool left_empty; /* by some source, whether or not another gave it */
 };
 
 /* What Java Leaf's own keys have said. */
 struct java_leaf {
     char address[256], port[8];
-    const char *worker_source; /* the key that says where Java Leaf got its workers, or NULL */
+    char worker_source[64]; /* the key that says where Java Leaf got its workers */
 };
 
 struct leaf_settings {
     struct setting_value values[SETTING_COUNT];
     struct java_leaf java;
+    char database_expected[128]; /* why, or empty */
     leaf_log_fn *log;
     void *context;
 };
@@ -86,6 +88,9 @@ LEAF_CHECKED leaf_status setting_assign(leaf_settings *settings, enum setting_id
 
 /* Replaces a default, and leaves alone a value that the user gave. */
 void setting_default(leaf_settings *settings, enum setting_id id, const char *text, int64_t number);
+
+/* Makes it an error to name no store, because `name` `is` what shows that one was meant. */
+void settings_expect_database(leaf_settings *settings, const char *name, const char *is);
 
 __attribute__((format(printf, 2, 3))) void settings_warn(const leaf_settings *settings,
                                                          const char *format, ...);

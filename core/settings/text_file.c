@@ -31,13 +31,23 @@ leaf_status text_file_read(const char *purpose, const char *path, char *text, si
     return LEAF_OK;
 }
 
+size_t length_without_trailing(const char *text, const char *stray)
+{
+    size_t length = strlen(text);
+    while (length > 0 && strchr(stray, text[length - 1]) != NULL) {
+        length--;
+    }
+    return length;
+}
+
 leaf_status text_file_read_line(const char *purpose, const char *path, char *line, size_t size,
                                 leaf_error *error)
 {
     TRY(text_file_read(purpose, path, line, size, error));
     char *start = line + (strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-    start += strspn(start, "\r\n");
+    start += strspn(start, " \t\r\n");
     start[strcspn(start, "\r\n")] = '\0';
+    start[length_without_trailing(start, " \t")] = '\0';
     memmove(line, start, strlen(start) + 1);
     return LEAF_OK;
 }

@@ -1,6 +1,8 @@
 #include "values.h"
 
 #include "base/error.h"
+#include "paths.h"
+#include "text_file.h"
 #include "url.h"
 
 #include <ctype.h>
@@ -58,13 +60,7 @@ leaf_status read_path(const struct setting *setting, const char *text, int64_t *
 {
     (void)setting;
     *number = (int64_t)strlen(text);
-    if (*number >= PATH_MAX) {
-        return expected(error, "a path of less than %d bytes", PATH_MAX);
-    }
-    if (text[0] == '~') {
-        return expected(error, "the path in full, since only a shell expands ~");
-    }
-    return LEAF_OK;
+    return path_check(text, error);
 }
 
 leaf_status read_number(const struct setting *setting, const char *text, int64_t *number,
@@ -212,8 +208,13 @@ static bool take_address(const char **text)
 {
     if (strncmp(*text, "unix:", 5) == 0) {
         size_t length = strcspn(*text, ",");
+        char *path = allocated(strndup(*text + 5, length - 5));
+        path[length_without_trailing(path, " \t")] = '\0';
+        leaf_error unused;
+        bool sound = path[0] != '\0' && path_check(path, &unused) == LEAF_OK;
+        free(path);
         *text += length;
-        return length > 5;
+        return sound;
     }
     char host[HOST_SIZE];
     int64_t port = -1;

@@ -1,11 +1,14 @@
 /* Settings files: any text is read or refused, and an entry that is written out again with every
  * byte escaped reads the same. */
 #include "fuzz.h"
+#include "leaf.h"
 #include "settings/properties.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct entry {
     const char *key, *value;
@@ -20,38 +23,48 @@ static char *write_escaped(char *out, const char *text)
     return out;
 }
 
-static leaf_status compare(void *context, const char *key, const char *value, leaf_error *error)
+static void compare(void *context, const struct property *read)
 {
-    (void)error;
     struct entry *entry = context;
-    assert(strcmp(key, entry->key) == 0 && strcmp(value, entry->value) == 0);
+    assert(strcmp(read->key, entry->key) == 0 && strcmp(read->value, entry->value) == 0);
     entry->times_read++;
-    return LEAF_OK;
 }
 
-static leaf_status rewrite_and_set(void *settings, const char *key, const char *value,
-                                   leaf_error *error)
+static void rewrite(void *context, const struct property *read)
 {
-    char *text = calloc(strlen(key) + strlen(value) + 1, 6);
-    write_escaped(stpcpy(write_escaped(text, key), "="), value);
-    struct entry entry = {key, value, 0};
-    size_t line;
-    leaf_status status = properties_parse(text, compare, &entry, &line, error);
-    assert(status == LEAF_OK && entry.times_read == 1);
+    (void)context;
+    if (read->key == NULL) {
+        return;
+    }
+    char *text = calloc(strlen(read->key) + strlen(read->value) + 1, 6);
+    write_escaped(stpcpy(write_escaped(text, read->key), "="), read->value);
+    struct entry entry = {read->key, read->value, 0};
+    properties_parse(text, compare, &entry);
+    assert(entry.times_read == 1);
     free(text);
-    return leaf_settings_set(settings, key, value, error);
+}
+
+static void read_as_file(const char *text)
+{
+    int file = memfd_create("leaf.properties", 0);
+    dprintf(file, "%s", text);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", file);
+    setenv("SET", "value", 1);
+    leaf_settings *settings = leaf_settings_new(NULL, NULL);
+    leaf_error error;
+    if (leaf_settings_read_file(settings, path, &error) != LEAF_OK) {
+        assert(strstr(error.message, path) != NULL);
+    }
+    leaf_settings_free(settings);
+    close(file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = strndup((const char *)data, size);
-    leaf_settings *settings = leaf_settings_new(NULL, NULL);
-    leaf_error error;
-    size_t line;
-    if (properties_parse(text, rewrite_and_set, settings, &line, &error) != LEAF_OK) {
-        assert(line >= 1 && line <= size + 1 && error.message[0] != '\0');
-    }
-    leaf_settings_free(settings);
+    properties_parse(text, rewrite, NULL);
+    read_as_file(text);
     free(text);
     return 0;
 }

@@ -1,12 +1,18 @@
 #include "settings/properties.h"
 #include "tests/support/test.h"
 
-static leaf_status append(void *context, const char *key, const char *value, leaf_error *error)
+static void append(void *context, const struct property *entry)
 {
     const char **entries = context;
-    *entries = textf("%s<%s|%s>", *entries, key, value);
-    error->status = LEAF_MISCONFIGURED;
-    return strcmp(key, "stop") == 0 ? LEAF_MISCONFIGURED : LEAF_OK;
+    *entries = entry->key == NULL ? textf("%s<broken at %zu>", *entries, entry->line)
+                                  : textf("%s<%s|%s>", *entries, entry->key, entry->value);
+}
+
+static const char *entries_of(const char *text)
+{
+    const char *entries = "";
+    properties_parse(text, append, &entries);
+    return entries;
 }
 
 static const struct {
@@ -36,22 +42,13 @@ static const struct {
 
 TEST_EACH(entries_read_as_java_reads_them, LENGTH(readings))
 {
-    const char *entries = "";
-    size_t line;
-    leaf_error error;
-    ck_assert_int_eq(properties_parse(readings[_i].text, append, &entries, &line, &error), LEAF_OK);
-    ck_assert_str_eq(entries, readings[_i].entries);
+    ck_assert_str_eq(entries_of(readings[_i].text), readings[_i].entries);
 }
 
-TEST(a_failure_gives_the_line_where_its_entry_starts)
+TEST(an_entry_has_the_line_where_it_starts_and_a_broken_one_stops_no_other)
 {
-    const char *entries = "";
-    size_t line;
-    leaf_error error;
-    const char *text = "# one\r\na=two\\\r\n three\n\nstop=five\\\nsix\nb=seven";
-    ck_assert_int_eq(properties_parse(text, append, &entries, &line, &error), LEAF_MISCONFIGURED);
-    ck_assert_uint_eq(line, 5);
-    assert_lacks(entries, "seven");
+    ck_assert_str_eq(entries_of("# one\r\na=two\\\r\n three\n\nb=five\\\n\\usix\nc=seven"),
+                     "<a|twothree><broken at 5><c|seven>");
 }
 
 static const char *const broken_escapes[] = {
@@ -60,10 +57,5 @@ static const char *const broken_escapes[] = {
 
 TEST_EACH(an_escape_that_spells_no_character_is_refused, LENGTH(broken_escapes))
 {
-    const char *entries = "";
-    size_t line;
-    leaf_error error;
-    ck_assert_int_eq(properties_parse(broken_escapes[_i], append, &entries, &line, &error),
-                     LEAF_MISCONFIGURED);
-    assert_contains(error.message, "four hex digits");
+    ck_assert_str_eq(entries_of(broken_escapes[_i]), "<broken at 1>");
 }

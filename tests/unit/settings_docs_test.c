@@ -1,6 +1,5 @@
 /* The manual and the shipped file say what the tables of settings and commands say. */
 #include "server/ctl/commands.h"
-#include "settings/properties.h"
 #include "settings/table.h"
 #include "tests/support/test.h"
 
@@ -17,14 +16,13 @@ TEST(the_settings_page_has_a_row_for_each_setting_with_its_default)
                       SETTING_COUNT);
 }
 
-static leaf_status set(void *settings, const char *key, const char *value, leaf_error *error)
-{
-    return leaf_settings_set(settings, key, value, error);
-}
-
 TEST(the_shipped_file_shows_each_setting_with_its_default_or_a_valid_example)
 {
     char *file = file_text("conf/leaf.properties");
+    char *only_line_in_force = strstr(file, "\nleaf.db.url=embedded\n");
+    ck_assert_ptr_nonnull(only_line_in_force);
+    file = textf("%.*s\n#%s", (int)(only_line_in_force - file), file, only_line_in_force + 1);
+    assert_lacks(file, "\nleaf.");
     for (const struct setting *row = setting_table; row < setting_table + SETTING_COUNT; row++) {
         assert_contains(file, row->fallback != NULL ? textf("\n#%s=%s\n", row->name, row->fallback)
                                                     : textf("\n#%s=", row->name));
@@ -36,9 +34,8 @@ TEST(the_shipped_file_shows_each_setting_with_its_default_or_a_valid_example)
     }
     leaf_settings *settings = leaf_settings_new(NULL, NULL);
     leaf_error error;
-    size_t line;
-    ck_assert_msg(properties_parse(file, set, settings, &line, &error) == LEAF_OK, "line %zu: %s",
-                  line, error.message);
+    ck_assert_msg(leaf_settings_read_file(settings, temp_file("all", file), &error) == LEAF_OK,
+                  "%s", error.message);
     leaf_settings_free(settings);
 }
 

@@ -97,7 +97,7 @@ TEST(a_variable_names_the_file_unless_a_flag_does)
 {
     setenv("LEAF_CONFIG", temp_file("by-variable", "leaf.name=variable"), 1);
     ck_assert_str_eq(text_in(load_flags(NULL), "leaf.name"), "variable");
-    ck_assert_str_eq(text_in(load_file(""), "leaf.name"), "leaf");
+    ck_assert_str_eq(text_in(load_file("leaf.drain=1s"), "leaf.name"), "leaf");
 }
 
 TEST(every_setting_is_found_by_each_spelling_and_is_in_the_help)
@@ -139,7 +139,39 @@ TEST(an_unknown_key_is_refused_with_its_line_and_the_nearest_name)
     assert_contains(load_file("# note\n\nleaf.db.uri=mysql://db/ids")->error,
                     "leaf.properties:3: unknown setting \"leaf.db.uri\" "
                     "(did you mean \"leaf.db.url\"?)");
-    assert_lacks(load_file("colour=green")->error, "did you mean");
+    assert_contains(load_file("LEAF_DB_URL=embedded")->error, "is spelled leaf.db.url");
+}
+
+TEST(the_problems_of_every_source_are_told_at_once)
+{
+    const char *path = temp_file("f", "leaf.secure.enable=true\nleaf.name=sound\nredis.host=a\n"
+                                      "leaf.name=C:\\users\nleaf.segment.enabled=true");
+    setenv("LEAF_THREADS", "0", 1);
+    const char *error = load_flags(ARGS("--config", path, "--drain"))->error;
+    assert_contains(error, "/f:1: unknown setting \"leaf.secure.enable\"");
+    assert_contains(error, " | line 3: unknown setting \"redis.host\" | line 4: \\u must be");
+    assert_contains(error, "line 5: unknown setting \"leaf.segment.enabled\" (did you mean");
+    assert_contains(error, " | bad LEAF_THREADS \"0\"");
+    assert_contains(error, " | --drain needs a value");
+}
+
+TEST(problems_that_do_not_fit_in_the_error_are_counted)
+{
+    const char *error = load_file(text_repeat("leaf.colour=green\n", 100))->error;
+    assert_contains(error, textf(" | and %zu more", 100 - text_count(error, "unknown setting")));
+}
+
+static const char *const wrapped_passwords[] = {
+    "SECRET",        "c2VjSECRET==",   "my.SECRET:word",        "leaf.SECRET",
+    "leaf_SECRET=1", "SpringSECRET=1", "my.SECRET@db:3306/ids", "a\nmy.SECRET=1",
+};
+
+TEST_EACH(a_line_that_may_be_a_wrapped_password_is_told_by_its_number_alone,
+          LENGTH(wrapped_passwords))
+{
+    struct loaded *loaded = load_file(textf("leaf.db.password=\n%s\n", wrapped_passwords[_i]));
+    assert_contains(loaded->error, "leaf.properties:2: not a setting");
+    assert_lacks(textf("%s%s", loaded->error, loaded->warnings), "SECRET");
 }
 
 TEST(an_unknown_flag_is_refused_without_its_value)
@@ -150,15 +182,115 @@ TEST(an_unknown_flag_is_refused_without_its_value)
                      "unknown flag \"--db-pasword\" (did you mean \"--db-password\"?)");
 }
 
-TEST(unknown_variables_are_ignored_and_only_a_near_miss_is_warned_of)
+TEST(every_unknown_variable_is_warned_of_but_those_of_kubernetes)
 {
     setenv("LEAF_PORT", "tcp://10.0.0.1:8080", 1);
-    setenv("LEAF_DB_PORT", "tcp://10.0.0.2:3306", 1);
+    setenv("LEAF_DB_PORT_3306_TCP_ADDR", "10.0.0.2", 1);
+    setenv("LEAF_DB_SERVICE_HOST", "10.0.0.2", 1);
+    setenv("LEAF_SERVICE_PORT_HTTP", "8080", 1);
     setenv("LEAF_SNOWFLAKE_PORT", "tcp://10.0.0.3:8080", 1);
-    setenv("LEAF_DB_URI", "mysql://leaf:SECRET@db/ids", 1);
+    setenv("LEAF_TIMEOUTT", "1s", 1);
+    setenv("LEAF_WORKER_ID", "SECRET", 1);
     struct loaded *loaded = load_flags(NULL);
     ck_assert_str_eq(loaded->error, "");
-    ck_assert_str_eq(loaded->warnings, "LEAF_DB_URI is ignored (did you mean LEAF_DB_URL?)\n");
+    ck_assert_str_eq(loaded->warnings, "LEAF_TIMEOUTT is ignored (did you mean LEAF_TIMEOUT?)\n"
+                                       "LEAF_WORKER_ID is ignored: it is not a setting\n");
+}
+
+static const struct {
+    const char *variable, *value, *cause;
+} signs_of_a_store[] = {
+    {"LEAF_DB_URL", "", "LEAF_DB_URL is empty"},
+    {"LEAF_SEGMENT_URL", " \n", "LEAF_SEGMENT_URL is empty"},
+    {"LEAF_CONFIG", "", "LEAF_CONFIG is empty"},
+    {"LEAF_DB_USER", "leaf", "user or password is set"},
+    {"LEAF_JDBC_PASSWORD", "SECRET", "user or password is set"},
+    {"LEAF_DB_PASSWORD_FILE", "/no/such", "user or password is set"},
+    {"LEAF_DB_HOST", "db", "LEAF_DB_HOST is not a setting"},
+    {"LEAF_DATABASE", "mysql://leaf:SECRET@db/ids", "LEAF_DATABASE is not a setting"},
+    {"LEAF_SNOWFLAKE_ZK_ADDRESS", "zk:2181", "the same snowflake worker"},
+};
+
+TEST_EACH(a_sign_that_a_database_was_meant_is_an_error_until_a_store_is_named,
+          LENGTH(signs_of_a_store))
+{
+    setenv(signs_of_a_store[_i].variable, signs_of_a_store[_i].value, 1);
+    assert_contains(load_flags(NULL)->error, signs_of_a_store[_i].cause);
+    assert_lacks(load_flags(NULL)->error, "SECRET");
+    struct loaded *loaded = load_file("leaf.db.url=embedded");
+    ck_assert_str_eq(loaded->error, "");
+    ck_assert(loaded->config.db.named);
+}
+
+TEST(a_source_may_not_name_two_stores)
+{
+    setenv("LEAF_DB_URL", "mysql://db/ids", 1);
+    setenv("LEAF_JDBC_URL", "mysql://db/ids", 1);
+    ck_assert_str_eq(load_file("leaf.segment.url=mysql://db/other")->config.db.database, "ids");
+    setenv("LEAF_JDBC_URL", "mysql://db/other", 1);
+    assert_contains(load_flags(NULL)->error, "LEAF_JDBC_URL contradicts the LEAF_DB_URL");
+}
+
+static const struct {
+    const char *text, *meaning;
+} placeholders[] = {
+    {"${SET}", "${as is}"},      {"a${SET:no}b", "a${as is}b"},
+    {"${UNSET:a:b}", "a:b"},     {"${UNSET:}", ""},
+    {"${EMPTY:no}", ""},         {"${UNSET:${EMPTY:{no}}a}b", "ab"},
+    {"${UNSET:{a}b}}", "{a}b}"}, {"pa$$w{o}rd$", "pa$$w{o}rd$"},
+    {"${LEAF_PW}", "mine"},
+};
+
+TEST_EACH(a_placeholder_is_filled_in_as_spring_would, LENGTH(placeholders))
+{
+    setenv("SET", "${as is}\n", 1);
+    setenv("EMPTY", "", 1);
+    setenv("LEAF_PW", "mine", 1);
+    struct loaded *loaded = load_file(textf("leaf.jdbc.url=mysql://db/ids\nleaf.name=${LEAF_PW}\n"
+                                            "leaf.jdbc.password=%s",
+                                            placeholders[_i].text));
+    ck_assert_str_eq(textf("%s%s", loaded->error, loaded->warnings), "");
+    ck_assert_str_eq(loaded->config.db.password, placeholders[_i].meaning);
+}
+
+static const char *const misread_paths[] = {
+    "\"/srv/ids\"",
+    "'/srv/ids'",
+    "“/srv/ids”",
+    "`pwd`/ids",
+    "$HOME/ids",
+    "/srv/$USER",
+    "%APPDATA%/ids",
+    "/srv/ids # the store",
+    "/srv/ids\t; the store",
+    "/srv/ids // the store",
+    "/srv/ids;",
+    "=/srv/ids",
+    "C:/ids",
+    "file:/srv/ids",
+    "@data.dir@",
+    "/srv/{{ name }}",
+    "\xC2\xA0/srv/ids",
+    "/srv/ids\xE3\x80\x80",
+    "/srv/ids leaf.name=a",
+};
+
+TEST_EACH(text_that_others_would_read_otherwise_is_no_path_in_any_source, LENGTH(misread_paths))
+{
+    const char *path = misread_paths[_i];
+    assert_contains(load_file(textf("leaf.data_dir=%s", path))->error, "bad leaf.data_dir");
+    assert_contains(load_flags(ARGS("--auth-file", path))->error, "bad --auth-file");
+    assert_contains(load_file(textf("leaf.listen=unix:%s", path))->error, "bad leaf.listen");
+    setenv("LEAF_DATA_DIR", path, 1);
+    assert_contains(load_flags(NULL)->error, "bad LEAF_DATA_DIR");
+}
+
+TEST(an_odd_path_that_exists_is_kept_if_it_is_absolute_and_pointed_out_if_not)
+{
+    const char *path = temp_file("$ids", "");
+    ck_assert_str_eq(load_flags(ARGS("--data-dir", path))->config.data_dir, path);
+    ck_assert_int_eq(chdir(temp_path("")), 0);
+    assert_contains(load_flags(ARGS("--data-dir", "$ids"))->error, "move it first");
 }
 
 static const struct {
@@ -201,6 +333,23 @@ static const struct {
     {"leaf.segment.enable=yes", "false|true"},
     {"leaf.name=\xD7\xA2\xB2\xE1", "UTF-8"},
     {"leaf.data_dir=~/ids", "only a shell"},
+    {"", "holds no setting"},
+    {"# leaf.name=a\nleaf.jdbc.url=\nspring.main.banner-mode=off", "holds no setting"},
+    {"leaf.name=a\nleaf.db.url=", "leaf.db.url is empty"},
+    {"leaf.name=a\nleaf.jdbc.url=${UNSET:}", "leaf.jdbc.url is empty"},
+    {"leaf.name=a\nspring.datasource.url=jdbc:mysql://db/ids", "spring.datasource.url is not read"},
+    {"leaf.db.url=embedded\nleaf.data_dir=${UNSET:}", "leaf.data_dir is set but empty"},
+    {"leaf.db.url=mysql://db/ids\nleaf.db.url=embedded", ":2: leaf.db.url contradicts"},
+    {"leaf.jdbc.url=mysql://db/a\nleaf.segment.url=mysql://db/b", "contradicts the leaf.jdbc.url"},
+    {"leaf.jdbc.password=${UNSET}", "bad leaf.jdbc.password: the variable UNSET is not set"},
+    {"leaf.jdbc.url=${spring.datasource.url:embedded}", "a placeholder must be"},
+    {"leaf.data_dir=${UNSET:-/srv/ids}", "a placeholder must be"},
+    {"leaf.name=${UNSET:a", "lacks its }"},
+    {"leaf.name=${PATH:a", "lacks its }"},
+    {"leaf.jdbc.password=ENC(abc)", "leaf.jdbc.password is encrypted"},
+    {"leaf.name=a\nserver.ssl.key-store=a", "unknown setting \"server.ssl.key-store\""},
+    {"leaf.segment.table-name=t_leaf_alloc", "unknown setting \"leaf.segment.table-name\""},
+    {"leaf.name=a\nleaf.snowflake.address=zk", "the same snowflake worker"},
     {"leaf.listen=8080", "host:port"},
     {"leaf.listen=a:1,", "host:port"},
     {"leaf.listen=::1:80", "[v6]:port"},
@@ -224,8 +373,8 @@ static const struct {
     {"leaf.snowflake.lease_from=1025", "only 1024 workers"},
     {"leaf.snowflake.lease_from=1024", "no worker to lease"},
     {"leaf.snowflake.bits=41,0,0,22\nleaf.snowflake.worker=0", "could lease"},
-    {"leaf.snowflake.zk.address=zk:2181", "the same snowflake worker"},
-    {"leaf.snowflake.local.workIdMap={\"a:8080\":1}", "the same snowflake worker"},
+    {"leaf.name=a\nleaf.snowflake.zk.address=zk:2181", "the same snowflake worker"},
+    {"leaf.name=a\nleaf.snowflake.local.workIdMap={\"a:8080\":1}", "the same snowflake worker"},
 };
 
 TEST_EACH(bad_settings_are_refused_with_the_cause, LENGTH(refusals))
@@ -240,7 +389,10 @@ static const char *const sound_files[] = {
     "leaf.snowflake.bits=41,0,0,12\nleaf.snowflake.lease_from=1\nleaf.snowflake.worker=0",
     "leaf.snowflake.zk.address=zk:2181\nleaf.snowflake.worker=3",
     "leaf.snowflake.zk.address=zk:2181\nleaf.snowflake.enable=false",
-    "leaf.snowflake.zk.address=\nleaf.snowflake.port=\nleaf.jdbc.url=\nleaf.jdbc.password=",
+    "leaf.name=a\nleaf.snowflake.zk.address=\nleaf.jdbc.url=\nleaf.jdbc.password=",
+    "leaf.name=a\nleaf.snowflake.zk.address=${UNSET:}",
+    "leaf.db.url=embedded\nleaf.jdbc.url=mysql://db/ids\nleaf.name=a\nleaf.name=b",
+    "leaf.data_dir=/srv/Ann's IDs (订单)#2/50%\nleaf.auth.file=../令牌",
 };
 
 TEST_EACH(sound_settings_are_accepted, LENGTH(sound_files))
@@ -270,6 +422,23 @@ TEST(a_java_leaf_file_names_the_database_and_the_port)
     assert_lacks(loaded->warnings, "SECRET");
 }
 
+TEST(the_starters_keys_work_and_a_pools_tuning_is_skipped_in_any_spelling)
+{
+    setenv("LEAF_JDBC_MAX_ACTIVE", "20", 1);
+    struct loaded *loaded = load_file(
+        "leaf.segment.url=jdbc:mysql://db/ids\nleaf.segment.username=u\nleaf.segment.password=p\n"
+        "leaf.snowflake.address=zk\nleaf.snowflake.twepoch=1600000000000\nserver.port=${UNSET:81}\n"
+        "leaf.jdbc.driver-class-name=a\nleaf.segment.driverClassName=a\nleaf.jdbc.initialSize=1\n"
+        "leaf.jdbc.druid.test_on_borrow=true\nleaf.jdbc.hikari.maximum-pool-size=9\n"
+        "management.server.port=${spring.port}\n");
+    ck_assert_str_eq(text_in(loaded, "leaf.listen"), "0.0.0.0:81");
+    const struct db_address *db = &loaded->config.db;
+    ck_assert_str_eq(textf("%s:%s@%s/%s", db->user, db->password, db->host, db->database),
+                     "u:p@db/ids");
+    ck_assert_int_eq(loaded->config.snowflake.layout.epoch_ms, 1600000000000);
+    ck_assert_uint_eq(text_count(loaded->warnings, "is skipped"), 7);
+}
+
 TEST(springs_address_narrows_its_port_and_leaf_listen_overrides_both)
 {
     ck_assert_str_eq(text_in(load_file("server.address=::1\nserver.port=1"), "leaf.listen"),
@@ -287,7 +456,7 @@ TEST(the_later_form_of_the_password_wins_over_the_earlier_and_the_url)
     setenv("LEAF_DB_PASSWORD", "variable", 1);
     ck_assert_str_eq(load_flags(NULL)->config.db.password, "variable");
     ck_assert_str_eq(load_flags(ARGS("--db-password-file", secret))->config.db.password,
-                     " from file ");
+                     "from file");
     ck_assert_str_eq(
         load_flags(ARGS("--db-password-file", secret, "--db-password", "flag"))->config.db.password,
         "flag");
@@ -317,6 +486,8 @@ TEST(secrets_are_in_no_error_and_no_description)
     ck_assert_str_eq(error, "bad --db-password: expected at most 1023 bytes of UTF-8");
     assert_contains(load_file("leaf.db.password＝SECRET")->error,
                     "\"leaf.db.password＝...\" (did you mean \"leaf.db.password\"?)");
+    assert_lacks(load_file("leaf.timeout=3s\\\nleaf.db.password=SECRET")->error, "SECRET");
+    assert_lacks(load_file("leaf.db.password=a${aSECRET}")->error, "SECRET");
     leaf_error refusal;
     leaf_settings_refuse_flag("mysql://a:SECRET@db/ids", &refusal);
     assert_lacks(refusal.message, "SECRET");
