@@ -96,6 +96,9 @@ static leaf_status keep_password(leaf_settings *settings, leaf_error *error)
         text_file_read_line(name, path, password, sizeof password, error) != LEAF_OK) {
         return LEAF_OK;
     }
+    if (password[0] == '\0') {
+        settings_warn(settings, "%s %.200s is empty, so no password is sent", name, path);
+    }
     return setting_assign(settings, SET_DB_PASSWORD, name, password, error);
 }
 

@@ -462,6 +462,12 @@ TEST(the_later_form_of_the_password_wins_over_the_earlier_and_the_url)
         "flag");
 }
 
+TEST(an_empty_password_file_is_warned_of)
+{
+    const char *path = temp_file("password", " \n");
+    assert_contains(load_flags(ARGS("--db-password-file", path))->warnings, "password is empty");
+}
+
 TEST(a_password_from_a_pipe_serves_for_every_connection)
 {
     int ends[2];
