@@ -22,7 +22,7 @@ enum {
     BYTES_PER_ARENA = 1 << 30,
 };
 
-static int64_t limit_on(int resource)
+static int64_t limit_on(unsigned resource)
 {
     struct rlimit limit;
     getrlimit(resource, &limit);
@@ -51,7 +51,7 @@ void capacity_prepare(const leaf_settings *settings)
 }
 
 /* `field` is the line of /proc/self/status that the resource limits. */
-static int64_t room_in_memory(int resource, const char *field)
+static int64_t room_in_memory(unsigned resource, const char *field)
 {
     int64_t used_kib = 0;
     FILE *status = fopen("/proc/self/status", "re");

@@ -39,6 +39,6 @@ assert.deepEqual(await Promise.all(wanted.map(() => client.incr("orders"))), wan
 assert.equal(await client.get("orders"), "5003");
 assert.equal(await send("LEAF.NEXT", "segment", "large"), "9007199254740993");
 assert.equal((await send("LEAF.NEXT", "segment", "large", "COUNT", "100000")).length, 100000);
-await assert.rejects(client.incr("none"), /unknown_tag/);
+await assert.rejects(client.incr("none"), /UNKNOWN_TAG/);
 await client.quit();
 console.log("done");

@@ -1,6 +1,7 @@
 /* Redis commands: input that arrives in pieces parses as it does whole, and stays within bounds. */
 #include "fuzz.h"
 #include "server/redis/commands.h"
+#include "server/redis/key.h"
 #include "server/redis/parser.h"
 
 #include <stdlib.h>
@@ -38,6 +39,9 @@ static void parse_in_pieces(struct text input, size_t piece, enum parse_outcome 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    char *scratch = malloc(size);
+    assert(key_tag((struct text){(const char *)data, size}, scratch).length <= size);
+    free(scratch);
     for (struct text input = {(const char *)data, size}; input.length > 0;) {
         struct command command;
         enum parse_outcome outcome = command_parse(input, &command);

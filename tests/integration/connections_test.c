@@ -60,7 +60,7 @@ static void close_all(const int *wires, size_t count)
     }
 }
 
-static void set_soft_limit(pid_t pid, int resource, rlim_t soft)
+static void set_soft_limit(pid_t pid, unsigned resource, rlim_t soft)
 {
     struct rlimit limit;
     ck_assert_int_eq(prlimit(pid, resource, NULL, &limit), 0);
@@ -177,7 +177,7 @@ static bool ask_for_a_batch(enum port_kind kind, int wire)
 TEST_EACH(callers_beyond_a_limit_on_memory_are_refused_and_the_node_serves_on, PORT_KINDS + 1)
 {
     const enum port_kind kind = _i % PORT_KINDS;
-    const int resource = _i < PORT_KINDS ? RLIMIT_AS : RLIMIT_DATA;
+    const unsigned resource = _i < PORT_KINDS ? RLIMIT_AS : RLIMIT_DATA;
     const size_t count = 8000;
     struct key_pair pair = key_pair_new("node");
     struct db *db = db_with_tag(DB_EMBEDDED);
