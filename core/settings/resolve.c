@@ -70,12 +70,8 @@ static leaf_status check_worker(const struct config *config, leaf_error *error)
 static leaf_status check_nothing_is_missing(const leaf_settings *settings, leaf_error *error)
 {
     const struct setting_value *values = settings->values;
-    const char *sign = settings->database_expected;
-    if (values[SET_DB_USER].given || values[SET_DB_PASSWORD].given ||
-        values[SET_DB_PASSWORD_FILE].given) {
-        sign = sign[0] != '\0' ? sign : "a database user or password is set";
-    }
-    if (!values[SET_DB_URL].given && sign[0] != '\0') {
+    const char *sign = settings_sign_of_database(settings);
+    if (!values[SET_DB_URL].given && sign != NULL) {
         return fail(error, LEAF_MISCONFIGURED,
                     "%s, and nothing names the store; set leaf.db.url to the database's URL, or to "
                     "\"embedded\" if this is the only host",

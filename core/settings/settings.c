@@ -63,6 +63,17 @@ void settings_expect_database(leaf_settings *settings, const char *name, const c
     snprintf(settings->database_expected, sizeof settings->database_expected, "%s %s", name, is);
 }
 
+const char *settings_sign_of_database(const leaf_settings *settings)
+{
+    const struct setting_value *values = settings->values;
+    if (settings->database_expected[0] != '\0') {
+        return settings->database_expected;
+    }
+    bool account = values[SET_DB_USER].given || values[SET_DB_PASSWORD].given ||
+                   values[SET_DB_PASSWORD_FILE].given;
+    return account ? "a database user or password is set" : NULL;
+}
+
 void settings_warn(const leaf_settings *settings, const char *format, ...)
 {
     char message[512];

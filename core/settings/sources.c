@@ -111,6 +111,12 @@ leaf_status leaf_settings_load(leaf_settings *settings, int *argc, char **argv, 
         take_flags(&reading, argc, argv);
     }
     TRY(reading_finish(&reading, error));
+    /* The "embedded" may be only the shipped file's. */
+    const struct setting_value *url = &settings->values[SET_DB_URL];
+    const char *sign = settings_sign_of_database(settings);
+    if (sign != NULL && url->given && strcmp(url->text, "embedded") == 0) {
+        settings_warn(settings, "%s, but leaf.db.url is embedded, which serves one host", sign);
+    }
     return keep_password(settings, error);
 }
 

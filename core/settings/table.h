@@ -92,6 +92,9 @@ void setting_default(leaf_settings *settings, enum setting_id id, const char *te
 /* Makes it an error to name no store, because `name` `is` what shows that one was meant. */
 void settings_expect_database(leaf_settings *settings, const char *name, const char *is);
 
+/* What shows that a database was meant, for a person to read, or NULL. */
+const char *settings_sign_of_database(const leaf_settings *settings);
+
 __attribute__((format(printf, 2, 3))) void settings_warn(const leaf_settings *settings,
                                                          const char *format, ...);
 

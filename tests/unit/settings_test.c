@@ -208,7 +208,6 @@ static const struct {
     {"LEAF_DB_PASSWORD_FILE", "/no/such", "user or password is set"},
     {"LEAF_DB_HOST", "db", "LEAF_DB_HOST is not a setting"},
     {"LEAF_DATABASE", "mysql://leaf:SECRET@db/ids", "LEAF_DATABASE is not a setting"},
-    {"LEAF_SNOWFLAKE_ZK_ADDRESS", "zk:2181", "the same snowflake worker"},
 };
 
 TEST_EACH(a_sign_that_a_database_was_meant_is_an_error_until_a_store_is_named,
@@ -217,9 +216,16 @@ TEST_EACH(a_sign_that_a_database_was_meant_is_an_error_until_a_store_is_named,
     setenv(signs_of_a_store[_i].variable, signs_of_a_store[_i].value, 1);
     assert_contains(load_flags(NULL)->error, signs_of_a_store[_i].cause);
     assert_lacks(load_flags(NULL)->error, "SECRET");
-    struct loaded *loaded = load_file("leaf.db.url=embedded");
+    struct loaded *loaded = load_flags(ARGS("--db-url", "embedded"));
     ck_assert_str_eq(loaded->error, "");
     ck_assert(loaded->config.db.named);
+    assert_contains(loaded->warnings, ", but leaf.db.url is embedded");
+}
+
+TEST(zookeepers_address_counts_as_a_variable_too)
+{
+    setenv("LEAF_SNOWFLAKE_ZK_ADDRESS", "zk:2181", 1);
+    assert_contains(load_flags(NULL)->error, "the same snowflake worker");
 }
 
 TEST(a_source_may_not_name_two_stores)
