@@ -102,5 +102,5 @@ $(BUILD)/embedded/%.inc: %
 	@mkdir -p $(@D)
 	@{ od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g'; echo 0; } > $@
 
-include $(sort $(wildcard tests/*.mk tests/*/*.mk scripts/*.mk))
+include $(sort $(wildcard tests/*.mk tests/*/*.mk scripts/*.mk clients/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -5,11 +5,13 @@ PYTHON_FILES = $(call tracked,*.py)
 SCRIPT_FILES = $(call tracked,*.js *.mjs)
 SHELL_FILES  = $(shell git grep --untracked -lE '^\#!.*\b(ba)?sh$$' -- ':!*.md' ':!*.c')
 
-.PHONY: lint lint-format lint-includes lint-c lint-shell lint-python lint-javascript format
+.PHONY: lint lint-format lint-includes lint-c lint-shell lint-python lint-javascript lint-java \
+        lint-go format
 
 lint: ## run every formatter check and linter
 	@scripts/install-deps build test lint
-	@+$(SUBMAKE) --keep-going lint-format lint-includes lint-shell lint-python lint-javascript lint-c
+	@+$(SUBMAKE) --keep-going lint-format lint-includes lint-shell lint-python lint-javascript \
+	    lint-java lint-go lint-c
 
 format: ## format the C files
 	clang-format -i $(C_FILES)
@@ -37,7 +39,15 @@ lint-javascript: tests/lint/node_modules/.package-lock.json
 	@$(if $(filter server/%,$(SCRIPT_FILES)),tests/lint/node_modules/.bin/tsc --noEmit --strict \
 	    --allowJs --checkJs --skipLibCheck --target es2022 $(filter server/%,$(SCRIPT_FILES)))
 	@tests/lint/node_modules/.bin/tsc --noEmit --strict --allowJs --checkJs --skipLibCheck --module node16 \
-	    --typeRoots tests/lint/node_modules/@types --types node $(filter docs/%,$(SCRIPT_FILES))
+	    --typeRoots tests/lint/node_modules/@types --types node $(filter clients/%,$(SCRIPT_FILES))
+
+lint-java:
+	@checkstyle -c tests/lint/checkstyle.xml $(call tracked,*.java)
+
+lint-go:
+	@! gofmt -d $(call tracked,*.go) | grep .
+	@for module in $(dir $(call tracked,*go.mod)); do \
+	    (cd $$module && go vet ./... && go-staticcheck ./...) || exit; done
 
 tests/lint/node_modules/.package-lock.json: tests/lint/package-lock.json
 	@cd tests/lint && npm ci --loglevel=error --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,3 @@
+module leafd.invalid/leafd.git/clients/go
+
+go 1.19

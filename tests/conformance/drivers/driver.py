@@ -1,0 +1,36 @@
+"""Drives the Python client, as caller.py describes."""
+import ssl
+import sys
+import threading
+from urllib.parse import unquote
+
+import leafd
+
+token, authority, timeout_ms, reserve_ms, *nodes = sys.argv[1:]
+try:
+    leaf = leafd.Client(nodes, token=token, timeout=int(timeout_ms) / 1000,
+                        reserve_for=int(reserve_ms) / 1000,
+                        tls=ssl.create_default_context(cafile=authority) if authority else None)
+except ValueError as error:
+    print(error)
+    sys.exit()
+print("ready", flush=True)
+# Threads then change places within the client's few lines, and not only where it waits.
+sys.setswitchinterval(1e-5)
+printing = threading.Lock()
+
+
+def run(number, verb, tag, count):
+    try:
+        if verb in ("drop", "close"):
+            getattr(leaf, verb)()
+        source = leaf.tag(unquote(tag)).next if verb == "next" else leaf.snowflake
+        answer = "ok " + " ".join(map(str, [source() for _ in range(int(count))]))
+    except leafd.Error as error:
+        answer = f"error {error.code} {error.message}"
+    with printing:
+        print(number, answer, flush=True)
+
+
+for line in sys.stdin:
+    threading.Thread(target=run, args=line.split(" ")).start()
