@@ -24,6 +24,7 @@ enum {
     LEAF_DIGITS_MIN = 8,
     LEAF_DIGITS_DEFAULT = 15,
     LEAF_DIGITS_MAX = 18,
+    LEAF_COUNTERS_PER_TAG = 1 + LEAF_DIGITS_MAX - LEAF_DIGITS_MIN + 1,
 };
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
@@ -292,8 +293,8 @@ void leaf_stats(leaf_node *node, leaf_node_stats *stats);
 
 /* A tag has one counter for its segment and sequence IDs, and one for each opaque width in use. */
 typedef struct leaf_counter_stats {
-    const char *tag; /* valid until the node closes */
-    int digits;      /* 0 for segment and sequence */
+    const char *tag;
+    int digits; /* 0 for segment and sequence */
     int64_t step, issued;
     int64_t current_size, current_left, spare_left;
     double buffered_per_second; /* taken from the buffer lately; it falls slowly after a peak */
@@ -302,8 +303,16 @@ typedef struct leaf_counter_stats {
         limit; /* the first position not yet reserved, and the first that cannot be */
 } leaf_counter_stats;
 
-/* Copies up to `most` counters of the tags that this node serves, and returns how many: 0 at the
- * end. `position` starts at 0. `most` must be 12 or more, since a tag is never split. */
+/* Calls `each` for some more of the tags that this node serves, with the counters of one, and
+ * returns false at the end. `position` starts at 0. `each` must neither block nor use the node, and
+ * the tag's name is valid during the call alone. */
+typedef void leaf_counters_fn(void *context, const leaf_counter_stats *counters, size_t count);
+bool leaf_counter_stats_visit(leaf_node *node, size_t *position, leaf_counters_fn *each,
+                              void *context);
+
+/* The same as copies: up to `most`, which must be LEAF_COUNTERS_PER_TAG or more. It returns how
+ * many, and 0 at the end. The names are valid until the node closes, so these tags are never let
+ * go. */
 size_t leaf_counter_stats_read(leaf_node *node, size_t *position, leaf_counter_stats *counters,
                                size_t most);
 
@@ -331,6 +340,12 @@ typedef struct leaf_tag {
 LEAF_CHECKED leaf_status leaf_store_list_tags(leaf_store *store,
                                               void (*each)(void *context, const leaf_tag *tag),
                                               void *context, leaf_error *error);
+
+/* The same for every counter: a tag's plain one, where `digits` is 0, and then each opaque width
+ * that it has used. `high_water` is the first position that no node has reserved, or 0. */
+typedef void leaf_counter_fn(void *context, const leaf_tag *tag, int digits, int64_t high_water);
+LEAF_CHECKED leaf_status leaf_store_list_counters(leaf_store *store, leaf_counter_fn *each,
+                                                  void *context, leaf_error *error);
 
 /* Inserts all the rows or none, ignoring `high_water`. One that exists is LEAF_TAG_EXISTS, or with
  * `if_missing` is left as it is and not counted in `added`. */

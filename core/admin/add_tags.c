@@ -10,16 +10,6 @@ enum {
     TAGS_PER_ROUND_TRIP = 64,
 };
 
-/* IGNORE also lets MySQL alter text that does not fit its column, so each row is read back. */
-#define INSERT_TAG " INTO leaf_alloc (biz_tag, max_id, step, description) VALUES (?1, ?2, ?3, ?4)"
-static const struct statement sql_offer_tag = {.sql = "INSERT IGNORE" INSERT_TAG,
-                                               .sqlite = "INSERT OR IGNORE" INSERT_TAG};
-
-/* The lock makes it see a row that another writer has only just committed. */
-#define READ_BACK "SELECT biz_tag, max_id, description FROM leaf_alloc WHERE biz_tag = ?1"
-static const struct statement sql_read_back = {
-    .sql = READ_BACK " LOCK IN SHARE MODE", .sqlite = READ_BACK, .columns = "tnt"};
-
 struct offer {
     const leaf_tag *tag;
     struct value arguments[4], key;
@@ -63,8 +53,9 @@ static leaf_status judge(const struct offer *offer, bool inserted, bool if_missi
     return LEAF_OK;
 }
 
+/* MySQL may alter text that does not fit its column, so each row is read back. */
 static leaf_status insert_some(struct connection *connection, const leaf_tag *tags, size_t count,
-                               bool if_missing, size_t *added, leaf_error *error)
+                               bool described, bool if_missing, size_t *added, leaf_error *error)
 {
     struct offer offers[TAGS_PER_ROUND_TRIP];
     struct step steps[2 * TAGS_PER_ROUND_TRIP];
@@ -75,9 +66,10 @@ static leaf_status insert_some(struct connection *connection, const leaf_tag *ta
             {TEXT(tag->name), NUMBER(tag->max_id), NUMBER(tag->step), TEXT(tag->description)},
             .key = TAG(tag->name),
         };
-        steps[2 * i] = (struct step){&sql_offer_tag, .arguments = offers[i].arguments};
-        steps[2 * i + 1] =
-            (struct step){&sql_read_back, &offers[i].key, note_stored, .context = &offers[i]};
+        steps[2 * i] = (struct step){described ? SQL_OFFER_TAG : SQL_OFFER_BARE_TAG,
+                                     .arguments = offers[i].arguments};
+        steps[2 * i + 1] = (struct step){described ? SQL_READ_BACK_TAG : SQL_READ_BACK_BARE_TAG,
+                                         &offers[i].key, note_stored, .context = &offers[i]};
     }
     TRY(connection_run(connection, steps, 2 * count, error));
     for (size_t i = 0; i < count; i++) {
@@ -89,12 +81,13 @@ static leaf_status insert_some(struct connection *connection, const leaf_tag *ta
 }
 
 leaf_status store_insert_tags(struct connection *connection, const leaf_tag *tags, size_t count,
-                              bool if_missing, size_t *added, leaf_error *error)
+                              bool described, bool if_missing, size_t *added, leaf_error *error)
 {
     *added = 0;
     for (size_t done = 0; done < count; done += TAGS_PER_ROUND_TRIP) {
         size_t some = (size_t)smaller((int64_t)(count - done), TAGS_PER_ROUND_TRIP);
-        leaf_status status = insert_some(connection, tags + done, some, if_missing, added, error);
+        leaf_status status =
+            insert_some(connection, tags + done, some, described, if_missing, added, error);
         if (status != LEAF_OK) {
             connection_close(connection);
             return status;
@@ -129,7 +122,9 @@ leaf_status leaf_store_add_tags(leaf_store *store, const leaf_tag *tags, size_t 
                         error->message);
         }
     }
-    TRY(ledger_begin(&store->connection, NULL, 0, error));
-    TRY(store_insert_tags(&store->connection, tags, count, if_missing, added, error));
-    return ledger_commit(&store->connection, NULL, 0, error);
+    bool described;
+    TRY(store_has_descriptions(&store->connection, &described, error));
+    TRY(ledger_begin(&store->connection, error));
+    TRY(store_insert_tags(&store->connection, tags, count, described, if_missing, added, error));
+    return ledger_commit(&store->connection, error);
 }

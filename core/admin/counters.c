@@ -2,7 +2,6 @@
 #include "admin/store.h"
 #include "base/error.h"
 #include "base/number.h"
-#include "store/statements.h"
 #include "system/clock.h"
 
 #include <inttypes.h>
@@ -13,26 +12,16 @@ struct counters {
     bool exists;
     int64_t max_id;
     struct mark marks[LEAF_DIGITS_MAX + 1]; /* by width; the plain one is first */
-    bool marked[LEAF_DIGITS_MAX + 1];
 };
 
-static void note_tag(void *context, const struct value *row)
+static void note_row(void *context, const struct tag_row *row)
 {
     struct counters *counters = context;
-    /* The collation may have matched another spelling. */
-    if (strcmp(row[0].text, counters->tag) == 0) {
+    if (strcmp(row->name, counters->tag) == 0 && row->digits >= 0 &&
+        row->digits <= LEAF_DIGITS_MAX) {
         counters->exists = true;
-        counters->max_id = row[1].number;
-    }
-}
-
-static void note_mark(void *context, const struct value *row)
-{
-    struct counters *counters = context;
-    if (row[0].number >= 0 && row[0].number <= LEAF_DIGITS_MAX) {
-        counters->marked[row[0].number] = true;
-        counters->marks[row[0].number] =
-            (struct mark){row[1].number, row[2].number, row[3].number, row[4].number};
+        counters->max_id = row->max_id;
+        counters->marks[row->digits] = row->mark;
     }
 }
 
@@ -44,11 +33,11 @@ static leaf_status lock_counters(struct connection *connection, const char *tag,
         return fail(error, LEAF_BAD_REQUEST, "a counter moves to or by a number of 1 or more");
     }
     *counters = (struct counters){.tag = tag};
-    struct step reads[] = {
-        {&sql_lock_tag, ARGUMENTS(TAG(tag)), note_tag, .context = counters},
-        {&sql_read_marks, ARGUMENTS(TEXT(tag)), note_mark, .context = counters},
-    };
-    TRY(ledger_begin(connection, reads, 2, error));
+    const struct value name = TAG(tag), list = LIST(&name, 1);
+    struct tag_reader reader = {note_row, counters};
+    struct step reads[] = {{SQL_LOCK_TAG, .arguments = &name}, marks_step(&list, &reader)};
+    TRY(ledger_begin(connection, error));
+    TRY(RUN(connection, reads, error));
     if (!counters->exists) {
         connection_close(connection);
         return store_refuse_unknown_tag(tag, error);
@@ -61,37 +50,43 @@ static int64_t next_plain_id(const struct counters *counters)
     return larger(larger(counters->max_id, counters->marks[0].high_water), 1);
 }
 
-/* The write is conditional on the mark as it was read. If leaf_alloc takes no locks, a node may
- * have moved it since, and must not be undone. */
-static leaf_status put_mark(struct connection *connection, const struct counters *counters,
-                            int digits, int64_t high_water, leaf_error *error)
+/* Each write is conditional on what was read. If leaf_alloc takes no locks, a node may have moved
+ * the counter since, and must not be undone. */
+static leaf_status write_unless_moved(struct connection *connection, struct step write,
+                                      leaf_error *error)
 {
-    const struct mark *mark = &counters->marks[digits];
-    struct step steps[] = {
-        {&sql_insert_mark, .arguments = ARGUMENTS(TEXT(counters->tag), NUMBER(digits), NUMBER(0),
-                                                  NUMBER(0), NUMBER(0))},
-        {&sql_edit_mark,
-         .arguments = ARGUMENTS(TEXT(counters->tag), NUMBER(digits), NUMBER(high_water),
-                                NUMBER(mark->generation), NUMBER(mark->drop_below),
-                                NUMBER(mark->high_water))},
-    };
-    const size_t first = counters->marked[digits] ? 1 : 0;
-    TRY(connection_run(connection, &steps[first], 2 - first, error));
-    if (steps[1].matched != 1) {
+    TRY(connection_run(connection, &write, 1, error));
+    if (write.matched != 1) {
         return connection_fail(connection, STORE_BUSY, error,
                                "a node moved the counter meanwhile; try again");
     }
     return LEAF_OK;
 }
 
+static leaf_status put_mark(struct connection *connection, const struct counters *counters,
+                            int digits, int64_t high_water, leaf_error *error)
+{
+    const struct mark *mark = &counters->marks[digits];
+    const struct value tag = TEXT(counters->tag);
+    struct step make = {SQL_MERGE_MARK,
+                        .arguments = ARGUMENTS(tag, NUMBER(digits), NUMBER(0), NUMBER(0))};
+    TRY(connection_run(connection, &make, 1, error));
+    struct step edit = {SQL_EDIT_MARK,
+                        .arguments = ARGUMENTS(tag, NUMBER(digits), NUMBER(high_water),
+                                               NUMBER(mark->generation), NUMBER(mark->drop_below),
+                                               NUMBER(mark->high_water))};
+    return write_unless_moved(connection, edit, error);
+}
+
 static leaf_status commit_plain(struct connection *connection, const struct counters *counters,
                                 int64_t next, leaf_error *error)
 {
     TRY(put_mark(connection, counters, 0, next, error));
-    struct step move = {&sql_move_max_id,
-                        .arguments =
-                            ARGUMENTS(TAG(counters->tag), NUMBER(counters->max_id), NUMBER(next))};
-    return ledger_commit(connection, &move, 1, error);
+    struct step move = {SQL_MOVE_MAX_ID, .arguments = ARGUMENTS(TAG(counters->tag), NUMBER(next),
+                                                                NUMBER(counters->max_id))};
+    TRY(write_unless_moved(connection, move, error));
+    TRY(ledger_announce_edit(connection, error));
+    return ledger_commit(connection, error);
 }
 
 leaf_status leaf_store_advance_tag(leaf_store *store, const char *tag, int64_t id, int64_t *next,
@@ -109,7 +104,7 @@ leaf_status leaf_store_skip_tag(leaf_store *store, const char *tag, int64_t coun
 {
     struct counters counters;
     TRY(lock_counters(&store->connection, tag, count, &counters, error));
-    int64_t left = ledger_limit(0) - next_plain_id(&counters);
+    int64_t left = counter_limit(0) - next_plain_id(&counters);
     if (count >= left) {
         connection_close(&store->connection);
         return fail(error, LEAF_EXHAUSTED,
@@ -119,8 +114,8 @@ leaf_status leaf_store_skip_tag(leaf_store *store, const char *tag, int64_t coun
     /* A width with no mark moves too, since it may have come into use after the backup. */
     for (int digits = LEAF_DIGITS_MIN; digits <= LEAF_DIGITS_MAX; digits++) {
         int64_t position = capped_sum(larger(counters.marks[digits].high_water, 1), count);
-        TRY(put_mark(&store->connection, &counters, digits, smaller(position, ledger_limit(digits)),
-                     error));
+        TRY(put_mark(&store->connection, &counters, digits,
+                     smaller(position, counter_limit(digits)), error));
     }
     *next = next_plain_id(&counters) + count;
     return commit_plain(&store->connection, &counters, *next, error);

@@ -6,35 +6,51 @@
 
 #include <inttypes.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <string.h>
 
-#define LIST_TAGS(key)                                                                   \
-    "SELECT a.biz_tag, a.description, a.max_id, a.step, m.high_water FROM leaf_alloc a " \
-    "LEFT JOIN leaf_mark m ON m.biz_tag = " key " AND m.digits = 0 "                     \
-    "WHERE a.biz_tag IS NOT NULL ORDER BY a.biz_tag"
-static const struct statement sql_list_tags = {
-    .sql = LIST_TAGS("CAST(CONVERT(a.biz_tag USING utf8mb4) AS BINARY)"),
-    .sqlite = LIST_TAGS("a.biz_tag"),
-    .columns = "ttnnn",
-};
-
-static const struct statement sql_list_workers = {
-    .sql = "SELECT datacenter, worker, reserved_from_ms, reserved_until_ms, holder "
-           "FROM leaf_worker ORDER BY datacenter, worker",
-    .columns = "nnnnt",
-};
-
 struct listener {
+    leaf_counter_fn *on_counter;
     void (*on_tag)(void *context, const leaf_tag *tag);
     void (*on_worker)(void *context, const leaf_worker *worker);
     void *context;
+    char last_tag[LEAF_TAG_BYTES_MAX + 1];
 };
 
+/* A tag's rows come together, and the plain counter's first if it has a mark. */
 static void pass_tag(void *context, const struct value *row)
 {
+    struct listener *listener = context;
+    const int digits = (int)row[4].number;
+    leaf_tag tag = {row[0].text, row[1].text, row[2].number, row[3].number,
+                    digits == 0 ? row[5].number : 0};
+    if (digits == 0 || strncmp(tag.name, listener->last_tag, LEAF_TAG_BYTES_MAX) != 0) {
+        listener->on_counter(listener->context, &tag, 0, tag.high_water);
+    }
+    if (digits != 0) {
+        listener->on_counter(listener->context, &tag, digits, row[5].number);
+    }
+    snprintf(listener->last_tag, sizeof listener->last_tag, "%s", tag.name);
+}
+
+leaf_status leaf_store_list_counters(leaf_store *store, leaf_counter_fn *each, void *context,
+                                     leaf_error *error)
+{
+    bool described;
+    TRY(store_has_descriptions(&store->connection, &described, error));
+    struct listener listener = {.on_counter = each, .context = context};
+    struct step list = {described ? SQL_LIST_TAGS : SQL_LIST_BARE_TAGS, .on_row = pass_tag,
+                        &listener};
+    return ledger_read(&store->connection, list, error);
+}
+
+static void pass_plain(void *context, const leaf_tag *tag, int digits, int64_t high_water)
+{
+    (void)high_water;
     const struct listener *listener = context;
-    listener->on_tag(listener->context, &(leaf_tag){row[0].text, row[1].text, row[2].number,
-                                                    row[3].number, row[4].number});
+    if (digits == 0) {
+        listener->on_tag(listener->context, tag);
+    }
 }
 
 leaf_status leaf_store_list_tags(leaf_store *store,
@@ -42,17 +58,16 @@ leaf_status leaf_store_list_tags(leaf_store *store,
                                  leaf_error *error)
 {
     struct listener listener = {.on_tag = each, .context = context};
-    return ledger_query(&store->connection,
-                        (struct step){&sql_list_tags, .on_row = pass_tag, &listener}, error);
+    return leaf_store_list_counters(store, pass_plain, &listener, error);
 }
 
 static void pass_worker(void *context, const struct value *row)
 {
     const struct listener *listener = context;
-    bool held = row[3].number > clock_wall_us() / MILLISECOND_US;
+    bool held = row[4].number > clock_wall_us() / MILLISECOND_US;
     listener->on_worker(listener->context,
-                        &(leaf_worker){row[0].number, row[1].number, row[2].number, row[3].number,
-                                       held, row[4].text});
+                        &(leaf_worker){row[0].number, row[1].number, row[3].number, row[4].number,
+                                       held, row[5].text});
 }
 
 leaf_status leaf_store_list_workers(leaf_store *store,
@@ -60,8 +75,8 @@ leaf_status leaf_store_list_workers(leaf_store *store,
                                     void *context, leaf_error *error)
 {
     struct listener listener = {.on_worker = each, .context = context};
-    return ledger_query(&store->connection,
-                        (struct step){&sql_list_workers, .on_row = pass_worker, &listener}, error);
+    return ledger_read(&store->connection,
+                       (struct step){SQL_LIST_SPANS, .on_row = pass_worker, &listener}, error);
 }
 
 struct width {
@@ -110,7 +125,8 @@ leaf_status leaf_store_decode_opaque(leaf_store *store, const char *tag, int64_t
                     "%" PRId64 " is not an opaque ID, which has %d to %d digits", id,
                     LEAF_DIGITS_MIN, LEAF_DIGITS_MAX);
     }
-    TRY(ledger_read_tags(&store->connection, ARGUMENTS(TAG(tag)), 1, note_width, &width, error));
+    TRY(marks_read(&store->connection, ARGUMENTS(TAG(tag)), 1,
+                   (struct tag_reader){note_width, &width}, error));
     if (!width.tag_exists) {
         return store_refuse_unknown_tag(tag, error);
     }

@@ -53,3 +53,11 @@ leaf_status store_refuse_unknown_tag(const char *tag, leaf_error *error)
     return fail(error, LEAF_UNKNOWN_TAG, "there is no tag \"%s\"; leafctl tag list shows them all",
                 tag);
 }
+
+leaf_status store_has_descriptions(struct connection *connection, bool *has, leaf_error *error)
+{
+    leaf_status status =
+        ledger_read(connection, (struct step){.statement = SQL_PROBE_DESCRIPTION}, error);
+    *has = status == LEAF_OK;
+    return connection->fault == STORE_NO_TABLE ? LEAF_OK : status;
+}

@@ -50,14 +50,25 @@ static void move_to(struct buffer *buffer, int64_t position)
     }
 }
 
+static int64_t within_window(const struct buffer *buffer, uint64_t next)
+{
+    uint64_t end = atomic_load_explicit(&buffer->window_end, memory_order_relaxed);
+    return (int64_t)(next < end ? next : end);
+}
+
+int64_t buffer_issued(const struct buffer *buffer)
+{
+    const bool open = buffer->pauses == 0 && buffer->held > 0;
+    return buffer->issued +
+           (open ? within_window(buffer, buffer->next) - buffer->runs[0].first : 0);
+}
+
 void buffer_pause(struct buffer *buffer)
 {
     if (buffer->pauses++ > 0 || buffer->held == 0) {
         return;
     }
-    uint64_t next = atomic_exchange(&buffer->next, SHUT);
-    uint64_t end = atomic_load_explicit(&buffer->window_end, memory_order_relaxed);
-    int64_t position = (int64_t)(next < end ? next : end);
+    int64_t position = within_window(buffer, atomic_exchange(&buffer->next, SHUT));
     buffer->issued += position - buffer->runs[0].first;
     move_to(buffer, position);
 }

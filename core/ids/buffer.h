@@ -52,6 +52,9 @@ bool buffer_take_run(struct buffer *buffer, int64_t count, leaf_range *run);
 void buffer_pause(struct buffer *buffer);
 void buffer_resume(struct buffer *buffer);
 
+/* How many positions have been handed out. It needs no pause. */
+int64_t buffer_issued(const struct buffer *buffer);
+
 int64_t buffer_left(const struct buffer *buffer);
 bool buffer_wants_spare(const struct buffer *buffer);
 

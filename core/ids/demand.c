@@ -1,6 +1,10 @@
 #include "ids/demand.h"
 
 #include "base/number.h"
+#include "base/units.h"
+
+#define RATE_PERIOD_MIN_US (900 * MILLISECOND_US)
+#define RATE_FALL_S 15
 
 struct demand demand_start(int64_t now_us)
 {
@@ -24,4 +28,20 @@ int64_t demand_measure(struct demand *demand, int64_t total, int64_t now_us, int
         demand->newer = (struct checkpoint){now_us, total};
     }
     return recent;
+}
+
+struct rate rate_start(int64_t total, int64_t now_us)
+{
+    return (struct rate){{now_us, total}, 0};
+}
+
+void rate_update(struct rate *rate, int64_t total, int64_t now_us)
+{
+    if (now_us - rate->last.at_us < RATE_PERIOD_MIN_US) {
+        return;
+    }
+    const double seconds = (double)(now_us - rate->last.at_us) / SECOND_US;
+    const double rise = (double)(total - rate->last.total) / seconds - rate->per_second;
+    rate->per_second += rise >= 0 ? rise : rise * seconds / (seconds + RATE_FALL_S);
+    rate->last = (struct checkpoint){now_us, total};
 }

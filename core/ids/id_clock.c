@@ -1,6 +1,6 @@
 #include "ids/id_clock.h"
 
-#include "system/clock.h"
+#include "base/units.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "settings/settings.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,27 +54,27 @@ int64_t layout_end_tick(const struct layout *layout)
     return INT64_MAX >> (63 - layout->time_bits);
 }
 
-/* Removes the lowest `bits` bits of a number, and returns them. */
-static int64_t cut(int64_t *number, int bits)
+leaf_status layout_check_tick(const struct layout *layout, int64_t tick, leaf_error *error)
 {
-    int64_t field = *number & (INT64_MAX >> (63 - bits));
-    *number >>= bits;
-    return field;
-}
-
-leaf_status leaf_snowflake_decode(const leaf_settings *settings, int64_t id, leaf_snowflake *parts,
-                                  leaf_error *error)
-{
-    struct layout layout;
-    TRY(settings_layout(settings, &layout, error));
-    int64_t rest = id;
-    parts->sequence = cut(&rest, layout.sequence_bits);
-    parts->worker = cut(&rest, layout.worker_bits);
-    parts->datacenter = cut(&rest, layout.datacenter_bits);
-    parts->unix_ms = layout_tick_start_ms(&layout, cut(&rest, layout.time_bits));
-    if (id < 1 || rest != 0 || parts->unix_ms == INT64_MAX) {
-        return fail(error, LEAF_BAD_REQUEST,
-                    "%" PRId64 " is not a snowflake ID of the layout in leaf.snowflake.bits", id);
+    if (tick < 0) {
+        return fail(error, LEAF_UNAVAILABLE,
+                    "the clock is before leaf.snowflake.epoch; correct the one or the other");
+    }
+    if (tick >= layout_end_tick(layout)) {
+        return fail(error, LEAF_EXHAUSTED,
+                    "the time bits of the snowflake layout have run out; check the clock, "
+                    "leaf.snowflake.epoch and leaf.snowflake.bits");
     }
     return LEAF_OK;
+}
+
+leaf_log_level layout_review(const struct layout *layout, int64_t unix_ms, leaf_error *finding)
+{
+    if (layout_check_tick(layout, layout_tick_at(layout, unix_ms), finding) != LEAF_OK) {
+        return LEAF_LOG_ERROR;
+    }
+    int64_t days_left = (layout_tick_start_ms(layout, layout_end_tick(layout)) - unix_ms) / DAY_MS;
+    error_set(finding, LEAF_OK, "the time bits of the snowflake layout run out in %" PRId64 " days",
+              days_left);
+    return days_left <= 365 ? LEAF_LOG_WARN : LEAF_LOG_INFO;
 }

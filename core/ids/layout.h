@@ -33,4 +33,12 @@ int64_t layout_tick_start_ms(const struct layout *layout, int64_t tick);
 /* The first tick that is never stamped. */
 int64_t layout_end_tick(const struct layout *layout);
 
+/* Refuses a tick before the epoch or past the time bits. */
+LEAF_CHECKED leaf_status layout_check_tick(const struct layout *layout, int64_t tick,
+                                           leaf_error *error);
+
+/* Says how the calendar stands at an instant: an error outside the layout, and a warning in its
+ * last year. */
+leaf_log_level layout_review(const struct layout *layout, int64_t unix_ms, leaf_error *finding);
+
 #endif

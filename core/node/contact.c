@@ -1,77 +1,107 @@
-/* Whether the node and its store suit each other: the tables, the format, the layout and the key.
- * The first answer decides the node's state. Later ones repair, or stop the mode concerned. */
+#include "node/contact.h"
+
 #include "base/error.h"
-#include "modes/snowflake.h"
-#include "node/node.h"
 
 #include <string.h>
 
-static leaf_status check_layout(leaf_node *node, struct connection *connection, struct meta *meta,
-                                leaf_error *error)
-{
-    node_lock(node);
-    bool used = node->snowflake.wanted, contacted = node->contacted;
-    node_unlock(node);
-    if (!node->config.snowflake.enabled || (!used && meta->layout[0] == '\0')) {
-        return LEAF_OK;
-    }
-    leaf_status status = ledger_agree_layout(connection, meta, error);
-    if (connection->fault != STORE_FINE || !contacted) {
-        return status;
-    }
-    node_lock(node);
-    snowflake_refuse(node, status == LEAF_OK ? NULL : error);
-    node_unlock(node);
-    return LEAF_OK;
-}
+#define PERIOD_US SECOND_US
+#define RETRY_US (50 * MILLISECOND_US)
 
-static leaf_status check_store(leaf_node *node, struct connection *connection, leaf_error *error)
+struct contact {
+    struct runtime *runtime;
+    struct link *link;
+    struct counters *counters;
+    struct snowflake *snowflake;
+    leaf_error state;
+    bool started; /* leaf_open has got past the first try */
+    bool made;    /* the store has suited the node at some time */
+};
+
+static leaf_status check_store(struct contact *contact, struct connection *connection,
+                               bool attached, leaf_error *error)
 {
-    node_lock(node);
-    bool attached = node->attached;
-    node_unlock(node);
-    if (!attached) {
-        TRY(ledger_attach(connection, error));
-    }
+    TRY(attached ? LEAF_OK : ledger_attach(connection, error));
     struct meta meta;
     TRY(ledger_read_meta(connection, &meta, error));
-    TRY(check_layout(node, connection, &meta, error));
-    return secret_audit(node, connection, &meta, error);
+    TRY(snowflake_check_store(contact->snowflake, connection, &meta, !contact->made, error));
+    return counters_check_store(contact->counters, connection, &meta, error);
 }
 
 /* Returns whether leaf_state has a new answer. */
-static bool note_first_contact(leaf_node *node, leaf_status status, const leaf_error *error)
+static bool note_first_try(struct contact *contact, leaf_status status, const leaf_error *error)
 {
-    leaf_status before = node->state.status;
+    const leaf_status before = contact->state.status;
     if (status == LEAF_OK) {
-        node->contacted = true;
-        node->state.status = LEAF_OK;
+        contact->made = true;
+        contact->state.status = LEAF_OK;
     } else if (status == LEAF_MISCONFIGURED) {
-        node->state = *error;
-        snowflake_refuse(node, error);
-    } else if (strcmp(error->message, node->state.message) != 0) {
-        node_log(node, LEAF_LOG_WARN, "cannot reach the store yet, and will keep trying: %s",
-                 error->message);
-        memcpy(node->state.message, error->message, sizeof error->message);
+        contact->state = *error;
+        snowflake_refuse(contact->snowflake);
+    } else if (strcmp(error->message, contact->state.message) != 0) {
+        runtime_log(contact->runtime, LEAF_LOG_WARN,
+                    "cannot reach the store yet, and will keep trying: %s", error->message);
+        memcpy(contact->state.message, error->message, sizeof error->message);
     }
-    return node->state.status != before;
+    return contact->state.status != before;
 }
 
-leaf_status contact_store(leaf_node *node, struct connection *connection, leaf_error *error)
+static int64_t keep_contact(void *context)
 {
-    leaf_status status = check_store(node, connection, error);
-    node_lock(node);
-    bool changed = !node->contacted && note_first_contact(node, status, error);
-    if (status == LEAF_OK && !node->attached) {
-        node->attached = true;
-        node_wake(node, CHORE_LOOKUP);
-        node_wake(node, CHORE_RESERVE);
-        node_wake(node, CHORE_SPAN);
+    struct contact *contact = context;
+    struct runtime *runtime = contact->runtime;
+    runtime_lock(runtime);
+    const int64_t now_us = clock_steady_us();
+    const int64_t due_us =
+        contact->state.status == LEAF_MISCONFIGURED ? NEVER : link_retry_at_us(contact->link);
+    const bool attached = link_is_attached(contact->link);
+    runtime_unlock(runtime);
+    if (now_us < due_us) {
+        return due_us;
     }
-    bool tell = changed && node->running && node->options.state_changed != NULL;
-    node_unlock(node);
-    if (tell) {
-        node->options.state_changed(node->options.context);
+
+    leaf_error error;
+    struct loan loan = link_borrow(contact->link);
+    const leaf_status status = check_store(contact, &loan.connection, attached, &error);
+    link_return(contact->link, &loan, &error);
+
+    runtime_lock(runtime);
+    const bool changed = !contact->made && note_first_try(contact, status, &error);
+    if (status == LEAF_OK) {
+        link_attach(contact->link);
     }
-    return status;
+    runtime_unlock(runtime);
+    if (changed && contact->started && runtime->options.state_changed != NULL) {
+        runtime->options.state_changed(runtime->options.context);
+    }
+    return status == LEAF_OK ? now_us + PERIOD_US : clock_steady_us() + RETRY_US;
+}
+
+struct contact *contact_new(struct runtime *runtime, struct link *link, struct counters *counters,
+                            struct snowflake *snowflake)
+{
+    const struct config *config = &runtime->config;
+    const bool needs_store = config->segment.enabled || config->snowflake.pinned_worker < 0;
+    struct contact *contact = allocated(malloc(sizeof *contact));
+    *contact = (struct contact){runtime, link, counters, snowflake,
+                                .state.status = needs_store ? LEAF_UNAVAILABLE : LEAF_OK};
+    link_watch(link, threads_add(runtime->threads, "leaf-contact", 1, keep_contact, contact));
+    return contact;
+}
+
+leaf_status contact_start(struct contact *contact, leaf_error *error)
+{
+    keep_contact(contact);
+    contact->started = true;
+    return contact->state.status == LEAF_MISCONFIGURED ? contact_state(contact, error) : LEAF_OK;
+}
+
+leaf_status contact_state(const struct contact *contact, leaf_error *error)
+{
+    if (contact->state.status == LEAF_MISCONFIGURED) {
+        *error = contact->state;
+    } else if (contact->state.status != LEAF_OK) {
+        error_set(error, contact->state.status, "the node has not started yet: %s",
+                  fault_text(link_fault(contact->link)));
+    }
+    return contact->state.status;
 }

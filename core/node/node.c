@@ -1,54 +1,37 @@
-/* Opening and closing a node. */
+/* Opening and closing a node, and what it tells of itself. */
 #include "node/node.h"
 
 #include "base/error.h"
-#include "modes/snowflake.h"
-#include "store/memory.h"
-#include "system/pin_file.h"
+#include "node/contact.h"
+#include "snowflake/lease.h"
+#include "snowflake/pin.h"
 
+#include <inttypes.h>
 #include <sodium.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static int64_t span_chore(leaf_node *node)
+static void explain_timeout(void *context, const struct waiter *waiter, leaf_error *error)
 {
-    return node->snowflake.pin != NULL ? pin_chore(node) : lease_chore(node);
-}
-
-static const struct chore chores[CHORE_COUNT] = {
-    [CHORE_TIMER] = {"leaf-timer", timer_chore, 1},
-    [CHORE_LOOKUP] = {"leaf-lookup", lookup_chore, 1},
-    [CHORE_RESERVE] = {"leaf-reserve", reserve_chore, RESERVE_THREADS},
-    [CHORE_AUDIT] = {"leaf-audit", audit_chore, 1},
-    [CHORE_SPAN] = {"leaf-span", span_chore, 1},
-    [CHORE_REMEMBER] = {"leaf-remember", floors_chore, 1},
-};
-
-void node_lock(leaf_node *node)
-{
-    pthread_mutex_lock(&node->lock);
-}
-
-void node_unlock(leaf_node *node)
-{
-    struct waiter_queue finished = TAILQ_HEAD_INITIALIZER(finished);
-    TAILQ_CONCAT(&finished, &node->finished, in_queue);
-    pthread_mutex_unlock(&node->lock);
-    waiters_deliver(&finished);
-}
-
-void node_log(const leaf_node *node, leaf_log_level level, const char *format, ...)
-{
-    if (node->options.log != NULL) {
-        char message[2048];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(message, sizeof message, format, arguments);
-        va_end(arguments);
-        node->options.log(node->options.context, level, message);
+    leaf_node *node = context;
+    if (waiter->request.mode == LEAF_SNOWFLAKE && snowflake_explain_wait(node->snowflake, error)) {
+        return;
     }
+    enum store_fault fault = link_fault(node->link);
+    fault = fault != STORE_FINE ? fault : counters_fault_of(node->counters, &waiter->request);
+    error_set(error, LEAF_UNAVAILABLE,
+              "no ID could be reserved within %" PRId64 " ms: %s; try again, or try another node",
+              node->runtime.config.timeout_ms, fault_text(fault));
+}
+
+static int64_t steer_clock(void *context)
+{
+    leaf_node *node = context;
+    const int64_t now_us = clock_steady_us();
+    if (now_us >= node->steer_at_us) {
+        id_clock_steer(&node->clock, now_us, clock_wall_us());
+        node->steer_at_us = now_us + SECOND_US;
+    }
+    return node->steer_at_us;
 }
 
 static leaf_node *node_new(const struct config *config, const leaf_options *options)
@@ -56,50 +39,32 @@ static leaf_node *node_new(const struct config *config, const leaf_options *opti
     leaf_node *node = allocated(aligned_alloc(CACHE_LINE, sizeof *node));
     memset(node, 0, sizeof *node);
     node->forks_at_open = fork_count;
-    node->config = *config;
-    node->options = options != NULL ? *options : (leaf_options){0};
-    node->opened_us = clock_steady_us();
-    node->threads = threads_new(node, chores, CHORE_COUNT);
-    pthread_mutex_init(&node->lock, NULL);
-    tags_init(&node->tags);
-    TAILQ_INIT(&node->parked);
-    TAILQ_INIT(&node->finished);
-    TAILQ_INIT(&node->lookup.queue);
-    TAILQ_INIT(&node->reserve.fresh.awaited);
-    TAILQ_INIT(&node->reserve.fresh.ahead);
-    TAILQ_INIT(&node->reserve.failed.awaited);
-    TAILQ_INIT(&node->reserve.failed.ahead);
-    TAILQ_INIT(&node->reserve.gathering);
-    TAILQ_INIT(&node->snowflake.waiters);
-    stamper_init(&node->snowflake.stamper, &config->snowflake.layout, config->snowflake.borrow_ms);
-    node->snowflake.span.worker = -1;
+    struct runtime *runtime = &node->runtime;
+    runtime_init(runtime, config, options, threads_new(drivers_leave_thread));
+    node->timer = timer_new(runtime);
+    timer_add(node->timer, steer_clock, node);
+    node->parking = parking_new(runtime, node->timer, explain_timeout, node);
+    node->link = link_new(runtime);
+    node->counters = counters_new(runtime, node->parking, node->link);
+    node->snowflake = snowflake_new(runtime, node->timer, node->parking, &node->clock);
+    node->contact = contact_new(runtime, node->link, node->counters, node->snowflake);
     return node;
 }
 
 static leaf_status start(leaf_node *node, leaf_error *error)
 {
-    const struct config *config = &node->config;
-    struct snowflake *snowflake = &node->snowflake;
-    bool pinned = config->snowflake.enabled && config->snowflake.pinned_worker >= 0;
-    snowflake->wanted = pinned || (config->snowflake.enabled && node->options.lease_at_once);
-    node->state.status = pinned && !config->segment.enabled ? LEAF_OK : LEAF_UNAVAILABLE;
-
-    TRY(memory_recall_secret(config, node->opaque.secret, error));
-    if (pinned) {
-        TRY(pin_file_open(config, &snowflake->pin, &snowflake->span.until_ms, error));
+    const struct config *config = &node->runtime.config;
+    TRY(counters_recall(node->counters, error));
+    int64_t not_before_ms = 0;
+    if (config->snowflake.enabled && config->snowflake.pinned_worker >= 0) {
+        TRY(pin_open(&node->runtime, node->snowflake, &node->pin, &not_before_ms, error));
+    } else {
+        node->lease = lease_new(&node->runtime, node->link, node->snowflake);
     }
-    id_clock_init(&node->clock, clock_steady_us(), clock_wall_us(),
-                  snowflake->span.until_ms * MILLISECOND_US,
+    id_clock_init(&node->clock, clock_steady_us(), clock_wall_us(), not_before_ms * MILLISECOND_US,
                   config->snowflake.layout.epoch_ms * MILLISECOND_US);
-
-    /* The first audit runs here, so that a store that refuses the node is an error at once. */
-    audit_chore(node);
-    if (node->state.status == LEAF_MISCONFIGURED) {
-        *error = node->state;
-        return LEAF_MISCONFIGURED;
-    }
-    node->running = true;
-    return threads_start(node->threads, error);
+    TRY(contact_start(node->contact, error));
+    return threads_start(node->runtime.threads, error);
 }
 
 leaf_status node_open(const struct config *config, const leaf_options *options, leaf_node **node,
@@ -126,17 +91,21 @@ leaf_status leaf_open(const leaf_settings *settings, const leaf_options *options
     return node_open(&config, options, node, error);
 }
 
+leaf_status node_check_process(const leaf_node *node, leaf_error *error)
+{
+    if (node_is_inherited(node)) {
+        return fail(error, LEAF_FORKED,
+                    "the node was opened before fork() and holds the parent's IDs; open another");
+    }
+    return LEAF_OK;
+}
+
 leaf_status leaf_state(leaf_node *node, leaf_error *error)
 {
     TRY(node_check_process(node, error));
-    node_lock(node);
-    leaf_status status = node->state.status;
-    if (status == LEAF_MISCONFIGURED) {
-        *error = node->state;
-    } else if (status != LEAF_OK) {
-        error_set(error, status, "the node has not started yet: %s", fault_text(node->pool.fault));
-    }
-    node_unlock(node);
+    runtime_lock(&node->runtime);
+    leaf_status status = contact_state(node->contact, error);
+    runtime_unlock(&node->runtime);
     return status;
 }
 
@@ -148,28 +117,75 @@ void leaf_close(leaf_node *node)
     }
     leaf_error closing;
     error_set(&closing, LEAF_UNAVAILABLE, "the node is stopping; try another");
-    node_lock(node);
-    while (!TAILQ_EMPTY(&node->parked)) {
-        waiter_refuse(node, TAILQ_FIRST(&node->parked), &closing);
-    }
-    node_unlock(node);
-    threads_stop(node->threads);
+    runtime_lock(&node->runtime);
+    parking_refuse_all(node->parking, &closing);
+    runtime_unlock(&node->runtime);
+    threads_stop(node->runtime.threads);
 
-    /* Stamping stops before any time is given back. */
-    const struct span span = node->snowflake.span;
-    const int64_t end_ms = snowflake_release(node);
-    if (span.worker >= 0 && node->snowflake.pin != NULL) {
-        pin_give_back(node, end_ms);
-    } else if (span.worker >= 0) {
-        lease_give_back(node, &span, end_ms);
+    if (node->pin != NULL) {
+        pin_close(node->pin);
+    } else if (node->lease != NULL) {
+        lease_free(node->lease);
     }
-    if (node->snowflake.pin != NULL) {
-        pin_file_close(node->snowflake.pin);
-    }
-    floors_save(node);
-    pool_close(&node->pool);
-    threads_free(node->threads);
-    tags_free(&node->tags);
-    pthread_mutex_destroy(&node->lock);
+    counters_free(node->counters);
+    link_free(node->link);
+    threads_free(node->runtime.threads);
+    free(node->contact);
+    free(node->snowflake);
+    free(node->parking);
+    free(node->timer);
     free(node);
+}
+
+void leaf_stats(leaf_node *node, leaf_node_stats *stats)
+{
+    *stats = (leaf_node_stats){.store_problem = "the node belongs to the parent process"};
+    if (node_is_inherited(node)) {
+        return;
+    }
+    runtime_lock(&node->runtime);
+    link_stats(node->link, stats);
+    parking_stats(node->parking, stats);
+    counters_stats(node->counters, stats);
+    snowflake_stats(node->snowflake, stats);
+    if (node->lease != NULL) {
+        lease_stats(node->lease, stats);
+    }
+    runtime_unlock(&node->runtime);
+    const int64_t clock_us = id_clock_us(&node->clock, clock_steady_us());
+    stats->clock_ms = clock_us / MILLISECOND_US;
+    stats->skew_ms = (clock_us - clock_wall_us()) / MILLISECOND_US;
+}
+
+/* Without `each`, the names must outlast the call. */
+static size_t describe_counters(leaf_node *node, size_t *position, leaf_counter_stats *counters,
+                                size_t most, leaf_counters_fn *each, void *context)
+{
+    if (node_is_inherited(node)) {
+        return 0;
+    }
+    size_t count = 0;
+    runtime_lock(&node->runtime);
+    for (size_t added = 1; added > 0 && count + LEAF_COUNTERS_PER_TAG <= most; count += added) {
+        added = counters_describe_next(node->counters, position, each == NULL, counters + count);
+        if (added > 0 && each != NULL) {
+            each(context, counters + count, added);
+        }
+    }
+    runtime_unlock(&node->runtime);
+    return count;
+}
+
+size_t leaf_counter_stats_read(leaf_node *node, size_t *position, leaf_counter_stats *counters,
+                               size_t most)
+{
+    return describe_counters(node, position, counters, most, NULL, NULL);
+}
+
+bool leaf_counter_stats_visit(leaf_node *node, size_t *position, leaf_counters_fn *each,
+                              void *context)
+{
+    leaf_counter_stats counters[256];
+    return describe_counters(node, position, counters, sizeof counters / sizeof *counters, each,
+                             context) > 0;
 }

@@ -11,6 +11,15 @@ struct connection connection_to_store(const struct config *config)
                                .config = config};
 }
 
+leaf_status connection_refresh(struct connection *connection, leaf_error *error)
+{
+    if (clock_steady_us() - connection->used_us > CONNECTION_IDLE_MAX_US) {
+        connection_close(connection);
+    }
+    connection->fault = STORE_FINE;
+    return connection->session == NULL ? connection->driver->connect(connection, error) : LEAF_OK;
+}
+
 leaf_status connection_run(struct connection *connection, struct step *steps, size_t count,
                            leaf_error *error)
 {
@@ -44,4 +53,14 @@ void connection_close(struct connection *connection)
         connection->driver->disconnect(connection);
         connection->session = NULL;
     }
+}
+
+void findings_add(const struct findings *findings, leaf_log_level level, const char *format, ...)
+{
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    findings->report(findings->context, level, message);
 }

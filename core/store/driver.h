@@ -3,6 +3,7 @@
 #define LEAF_DRIVER_H
 
 #include "settings/settings.h"
+#include "store/statements.h"
 #include "system/clock.h"
 
 enum value_kind {
@@ -39,18 +40,11 @@ static inline struct value value_of_text(enum value_kind kind, const char *text)
 }
 
 enum {
-    COLUMNS_MAX = 12
-};
-
-/* One SQL statement, which lives as long as the program. Its arguments are ?1 to ?9. */
-struct statement {
-    const char *sql;
-    const char *sqlite;  /* where SQLite needs other words */
-    const char *columns; /* a letter for each column of the result: n for number, t for text */
+    COLUMNS_MAX = 16
 };
 
 struct step {
-    const struct statement *statement;
+    int statement; /* its place in the table of the connection's driver */
     const struct value *arguments;
     void (*on_row)(void *context, const struct value *row); /* must not use any connection */
     void *context;
@@ -81,24 +75,47 @@ struct connection {
     void *session;   /* the driver's; NULL while there is none */
 };
 
+/* Takes what a driver finds amiss with its database. */
+struct findings {
+    void (*report)(void *context, leaf_log_level level, const char *message);
+    void *context;
+};
+
+__attribute__((format(printf, 3, 4))) void
+findings_add(const struct findings *findings, leaf_log_level level, const char *format, ...);
+
+struct examination {
+    const char *subject, *all_well;
+    leaf_status (*run)(struct connection *connection, const struct findings *findings,
+                       leaf_error *error);
+};
+
 struct driver {
-    /* Each fails through connection_fail. `create` connects, making the tables that are missing. */
+    const struct statement *statements;
+    size_t list_max; /* the most tags that may share a reservation's statements */
+    /* Each fails through connection_fail. `create` makes the tables that are missing. */
     leaf_status (*connect)(struct connection *connection, leaf_error *error);
     leaf_status (*create)(struct connection *connection, leaf_error *error);
     leaf_status (*run)(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error);
     void (*disconnect)(struct connection *connection);
+    /* Says why SQL_OPEN found the store closed. */
+    leaf_status (*fail_as_closed)(struct connection *connection, leaf_error *error);
+    bool may_be_remade; /* tables that vanish under a running node are created again */
+    const struct examination *examinations; /* up to one with no subject */
 };
 
 extern const struct driver mysql_driver;
 extern const struct driver embedded_driver; /* leaf.db in the data folder */
-extern const struct driver memory_driver;   /* memory.db beside it */
 
 /* Every thread that may have used a connection calls this before it ends. */
 void drivers_leave_thread(void);
 
 /* A connection to the store that `config` names, which must outlive it. */
 struct connection connection_to_store(const struct config *config);
+
+/* Connects, unless it has a session that the server will not have dropped as idle. */
+LEAF_CHECKED leaf_status connection_refresh(struct connection *connection, leaf_error *error);
 
 /* Runs steps in order, in one round trip, and stops at the first that fails. Any failure closes the
  * session, which rolls back an open transaction; whether a COMMIT took effect is then unknown. A

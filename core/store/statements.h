@@ -1,53 +1,110 @@
-/* The SQL that nodes run. Each comment gives a statement's arguments, then its columns. */
+/* Every statement that the ledger runs. A driver spells each as the macro SQL_TEXT_<name>, and
+ * builds its table from this list, so one that it lacks fails the build.
+ *
+ * Arguments are ?1, ?2 and so on. Each entry has a letter for each column of the result: n for a
+ * number, t for text. Each comment gives the arguments, then the columns.
+ *
+ * A transaction is sent whole, so statements pass what they find to later ones in two variables of
+ * the session. `open` says that the transaction may write. `held` counts the tags just locked. */
 #ifndef LEAF_STATEMENTS_H
 #define LEAF_STATEMENTS_H
 
-#include "store/driver.h"
+/* clang-format off */
+#define STATEMENTS(X)                                                                              \
+    X(BEGIN, "")                                                                                   \
+    X(BEGIN_READING, "")                                                                           \
+    X(COMMIT, "")                                                                                  \
+    /* Sets `open`, unless the server is read-only or the store is sealed. */                      \
+    X(OPEN, "")                                                                                    \
+    /* Clears `open` if that has changed, as it may during a wait for a lock. */                   \
+    X(STILL_OPEN, "")                                                                              \
+    /* -> open */                                                                                  \
+    X(READ_OPEN, "n")                                                                              \
+    /* Fails unless every table is there. */                                                       \
+    X(PROBE_TABLES, "n")                                                                           \
+                                                                                                   \
+    /* -> name, value */                                                                           \
+    X(READ_META, "tt")                                                                             \
+    X(LOCK_META, "tt")                                                                             \
+    /* name, value; the first leaves a row that exists alone */                                    \
+    X(OFFER_META, "")                                                                              \
+    X(PUT_META, "")                                                                                \
+                                                                                                   \
+    /* tags -> tag, max_id, step, digits, high_water, stride, generation, drop_below, held; a row  \
+     * for each mark, or one with NULLs for a tag that has none */                                 \
+    X(READ_TAGS, "tnnnnnnnn")                                                                      \
+    /* A reservation, whose arguments are in enum term. The first two lock the tags that meet the  \
+     * terms, and set `held`. The others do nothing unless that is all of them. */                 \
+    X(HOLD_FREE_TAGS, "")                                                                          \
+    X(HOLD_TAGS, "")                                                                               \
+    X(RAISE_MARKS, "")                                                                             \
+    X(RAISE_MAX_IDS, "")                                                                           \
+                                                                                                   \
+    /* datacenter, lowest worker, highest worker -> worker, token, from, until; highest first */   \
+    X(READ_SPANS, "nnnn")                                                                          \
+    /* datacenter, worker, token, from, until, holder, old token, old until */                     \
+    X(OFFER_SPAN, "")                                                                              \
+    X(REPLACE_SPAN, "")                                                                            \
+    /* datacenter, worker, token, until */                                                         \
+    X(END_SPAN, "")                                                                                \
+                                                                                                   \
+    /* The rest are for administration. */                                                         \
+    /* -> tag, description, max_id, step, digits, high_water; rows as for READ_TAGS. The second is \
+     * for a table that has no description. */                                                     \
+    X(LIST_TAGS, "ttnnnn")                                                                         \
+    X(LIST_BARE_TAGS, "ttnnnn")                                                                    \
+    /* -> tag, max_id, step, description */                                                        \
+    X(LIST_ROWS, "tnnt")                                                                           \
+    /* -> tag, digits, high_water, stride */                                                       \
+    X(LIST_MARKS, "tnnn")                                                                          \
+    /* -> datacenter, worker, token, from, until, holder */                                        \
+    X(LIST_SPANS, "nnnnnt")                                                                        \
+    /* tag, max_id, step, description; a row that exists is left alone */                          \
+    X(OFFER_TAG, "")                                                                               \
+    X(OFFER_BARE_TAG, "")                                                                          \
+    /* tag -> tag, max_id, description */                                                          \
+    X(READ_BACK_TAG, "tnt")                                                                        \
+    X(READ_BACK_BARE_TAG, "tnt")                                                                   \
+    /* tag */                                                                                      \
+    X(LOCK_TAG, "n")                                                                               \
+    /* Fails unless leaf_alloc has a description. */                                               \
+    X(PROBE_DESCRIPTION, "t")                                                                      \
+    /* tag, new max_id, old max_id */                                                              \
+    X(MOVE_MAX_ID, "")                                                                             \
+    /* tag, max_id; it never falls */                                                              \
+    X(MERGE_MAX_ID, "")                                                                            \
+    /* tag, digits, high_water, stride; neither falls, and nodes drop the plain IDs below it */    \
+    X(MERGE_MARK, "")                                                                              \
+    /* tag, digits, high_water, generation, drop_below, old high_water */                          \
+    X(EDIT_MARK, "")                                                                               \
+    /* as OFFER_SPAN; a row whose span is not wholly later takes in both, under the new token */   \
+    X(MERGE_SPAN, "")
+/* clang-format on */
 
-extern const struct statement sql_begin, sql_begin_reading, sql_commit;
+#define STATEMENT_NAME(name, columns) SQL_##name,
+enum statement_name {
+    STATEMENTS(STATEMENT_NAME) SQL_COMMON_COUNT /* a driver may have more, for its own use */
+};
 
-/* -> whether the store takes no reservations: a read-only MySQL, or a sealed embedded store */
-extern const struct statement sql_ask_closed;
-/* Fails unless every table is there. */
-extern const struct statement sql_probe_tables;
+/* The arguments of a reservation's statements, from ?1 on. */
+enum term {
+    TERM_TAGS,
+    TERM_TAG_COUNT,
+    TERM_DIGITS,
+    TERM_SIZE,
+    TERM_FROM,       /* no range starts below this, the mark or (if it is plain) max_id */
+    TERM_LAST_START, /* nor above this */
+    TERM_FLOOR,      /* the mark must have reached this */
+    TERM_GENERATION, /* and be of this generation */
+    TERM_NEW_GENERATION,
+    TERM_STRIDE, /* recorded unless it is lower and the size is 0 */
+    TERM_COUNT,
+};
 
-/* -> name, value */
-extern const struct statement sql_read_meta;
-/* name */
-extern const struct statement sql_lock_meta;
-/* name, value; a row that exists is left alone */
-extern const struct statement sql_offer_meta;
+struct statement {
+    const char *sql, *columns;
+};
 
-/* [list of tags] -> tag, max_id, step, digits, high_water, stride, generation, drop_below; a row
- * for each mark, or one with NULLs for a tag that has none */
-extern const struct statement sql_read_tags, sql_read_all_tags;
-/* tag -> tag, max_id, step */
-extern const struct statement sql_lock_tag;
-/* tag, old max_id, new max_id */
-extern const struct statement sql_move_max_id;
-/* tag -> digits, high_water, stride, generation, drop_below */
-extern const struct statement sql_read_marks;
-/* tag, digits, high_water, stride, generation, old high_water */
-extern const struct statement sql_insert_mark, sql_move_mark;
-/* tag, digits, high_water, generation, drop_below, old high_water */
-extern const struct statement sql_edit_mark;
-
-/* datacenter, [worker] -> worker, token, from, until; the highest worker first */
-extern const struct statement sql_read_workers, sql_lock_worker;
-/* datacenter, worker, token, from, until, holder, old token, old until */
-extern const struct statement sql_insert_span, sql_replace_span;
-/* datacenter, worker, token, until */
-extern const struct statement sql_end_span;
-
-/* The node's memory, in SQLite alone. */
-
-/* store, list of tags -> tag, digits, high_water, stride, generation */
-extern const struct statement sql_recall_floors;
-/* store, tag, digits, high_water, stride, generation; a higher floor is left alone */
-extern const struct statement sql_save_floor;
-/* store -> key */
-extern const struct statement sql_recall_key;
-/* store, key; a key that is there is left alone */
-extern const struct statement sql_save_key;
+#define STATEMENT_ENTRY(name, columns) [SQL_##name] = {SQL_TEXT_##name, columns},
 
 #endif

@@ -2,11 +2,7 @@
 #ifndef LEAF_CLOCK_H
 #define LEAF_CLOCK_H
 
-#include <stdint.h>
-
-#define MILLISECOND_US INT64_C(1000)
-#define SECOND_US INT64_C(1000000)
-#define NEVER INT64_MAX
+#include "base/units.h"
 
 /* Never steps, and counts the time that the machine spends suspended. */
 int64_t clock_steady_us(void);

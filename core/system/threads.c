@@ -1,7 +1,6 @@
 #include "system/threads.h"
 
 #include "base/error.h"
-#include "store/driver.h"
 #include "system/clock.h"
 
 #include <assert.h>
@@ -10,68 +9,74 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LANE_THREADS_MAX = 8
-};
-
-/* The threads of one chore. */
-struct lane {
-    leaf_node *node;
-    const struct chore *chore;
-    pthread_t threads[LANE_THREADS_MAX];
-    int started;
+struct chore {
+    const struct threads *owner;
+    const char *name;
+    chore_fn *run;
+    void *context;
+    pthread_t threads[CHORE_THREADS_MAX];
+    int wanted, started;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool woken, stopping;
 };
 
 struct threads {
+    void (*before_exit)(void);
+    struct chore chores[CHORES_MAX];
     size_t count;
-    struct lane lanes[];
 };
 
-/* Returns false once the lane is stopping. */
-static bool sleep_until(struct lane *lane, int64_t due_us)
+/* Returns false once the chore is stopping. */
+static bool sleep_until(struct chore *chore, int64_t due_us)
 {
-    pthread_mutex_lock(&lane->lock);
+    pthread_mutex_lock(&chore->lock);
     int64_t wait_us;
-    while (!lane->woken && !lane->stopping && (wait_us = due_us - clock_steady_us()) > 0) {
+    while (!chore->woken && !chore->stopping && (wait_us = due_us - clock_steady_us()) > 0) {
         if (due_us == NEVER) {
-            pthread_cond_wait(&lane->changed, &lane->lock);
+            pthread_cond_wait(&chore->changed, &chore->lock);
         } else {
             struct timespec timeout = clock_timeout(wait_us);
-            pthread_cond_clockwait(&lane->changed, &lane->lock, CLOCK_MONOTONIC, &timeout);
+            pthread_cond_clockwait(&chore->changed, &chore->lock, CLOCK_MONOTONIC, &timeout);
         }
     }
-    lane->woken = false;
-    bool go_on = !lane->stopping;
-    pthread_mutex_unlock(&lane->lock);
+    chore->woken = false;
+    bool go_on = !chore->stopping;
+    pthread_mutex_unlock(&chore->lock);
     return go_on;
 }
 
 static void *work(void *argument)
 {
-    struct lane *lane = argument;
-    pthread_setname_np(pthread_self(), lane->chore->name);
-    for (int64_t due_us = 0; sleep_until(lane, due_us);) {
-        due_us = lane->chore->run(lane->node);
+    struct chore *chore = argument;
+    pthread_setname_np(pthread_self(), chore->name);
+    for (int64_t due_us = 0; sleep_until(chore, due_us);) {
+        due_us = chore->run(chore->context);
     }
-    drivers_leave_thread();
+    chore->owner->before_exit();
     return NULL;
 }
 
-struct threads *threads_new(leaf_node *node, const struct chore *chores, size_t count)
+struct threads *threads_new(void (*before_exit)(void))
 {
-    struct threads *threads = allocated(malloc(sizeof *threads + count * sizeof(struct lane)));
-    threads->count = count;
-    for (size_t i = 0; i < count; i++) {
-        assert(chores[i].threads <= LANE_THREADS_MAX);
-        threads->lanes[i] = (struct lane){.node = node,
-                                          .chore = &chores[i],
-                                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                                          .changed = PTHREAD_COND_INITIALIZER};
-    }
+    struct threads *threads = allocated(calloc(1, sizeof *threads));
+    threads->before_exit = before_exit;
     return threads;
+}
+
+struct chore *threads_add(struct threads *threads, const char *name, int count, chore_fn *run,
+                          void *context)
+{
+    assert(threads->count < CHORES_MAX && count <= CHORE_THREADS_MAX);
+    struct chore *chore = &threads->chores[threads->count++];
+    *chore = (struct chore){threads,
+                            name,
+                            run,
+                            context,
+                            .wanted = count,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER};
+    return chore;
 }
 
 leaf_status threads_start(struct threads *threads, leaf_error *error)
@@ -81,10 +86,10 @@ leaf_status threads_start(struct threads *threads, leaf_error *error)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int failure = 0;
-    for (struct lane *lane = threads->lanes; lane < threads->lanes + threads->count; lane++) {
-        while (failure == 0 && lane->started < lane->chore->threads) {
-            failure = pthread_create(&lane->threads[lane->started], NULL, work, lane);
-            lane->started += failure == 0;
+    for (struct chore *chore = threads->chores; chore < threads->chores + threads->count; chore++) {
+        while (failure == 0 && chore->started < chore->wanted) {
+            failure = pthread_create(&chore->threads[chore->started], NULL, work, chore);
+            chore->started += failure == 0;
         }
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -94,27 +99,26 @@ leaf_status threads_start(struct threads *threads, leaf_error *error)
     return LEAF_OK;
 }
 
-void threads_wake(struct threads *threads, size_t chore)
+void chore_wake(struct chore *chore)
 {
-    struct lane *lane = &threads->lanes[chore];
-    pthread_mutex_lock(&lane->lock);
-    lane->woken = true;
-    pthread_mutex_unlock(&lane->lock);
-    pthread_cond_signal(&lane->changed);
+    pthread_mutex_lock(&chore->lock);
+    chore->woken = true;
+    pthread_mutex_unlock(&chore->lock);
+    pthread_cond_signal(&chore->changed);
 }
 
 void threads_stop(struct threads *threads)
 {
-    struct lane *end = threads->lanes + threads->count;
-    for (struct lane *lane = threads->lanes; lane < end; lane++) {
-        pthread_mutex_lock(&lane->lock);
-        lane->stopping = true;
-        pthread_cond_broadcast(&lane->changed);
-        pthread_mutex_unlock(&lane->lock);
+    struct chore *end = threads->chores + threads->count;
+    for (struct chore *chore = threads->chores; chore < end; chore++) {
+        pthread_mutex_lock(&chore->lock);
+        chore->stopping = true;
+        pthread_cond_broadcast(&chore->changed);
+        pthread_mutex_unlock(&chore->lock);
     }
-    for (struct lane *lane = threads->lanes; lane < end; lane++) {
-        while (lane->started > 0) {
-            pthread_join(lane->threads[--lane->started], NULL);
+    for (struct chore *chore = threads->chores; chore < end; chore++) {
+        while (chore->started > 0) {
+            pthread_join(chore->threads[--chore->started], NULL);
         }
     }
 }

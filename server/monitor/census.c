@@ -3,11 +3,11 @@
 #include "base/error.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 enum {
-    CHUNK_COUNTERS = 256,
     PAUSE_US = 20,
     YEAR_S = 365 * 24 * 3600,
 };
@@ -50,23 +50,36 @@ static bool is_placeholder(const leaf_counter_stats *counter, const leaf_counter
     return counter->digits == 0 && counter->issued == 0 && next->digits != 0;
 }
 
+static void add_loaded(void *context, const leaf_counter_stats *counters, size_t count)
+{
+    struct census *census = context;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 == count || !is_placeholder(&counters[i], &counters[i + 1])) {
+            struct tally *tally = add(census, &counters[i]);
+            tally->counter.tag = allocated(strdup(counters->tag));
+            tally->loaded = true;
+            assess(tally, census->short_runway_s);
+        }
+    }
+}
+
 void census_take(struct census *census, const struct server *server)
 {
-    double reserve_for_s =
-        (double)leaf_settings_number(server->settings, "leaf.segment.reserve_for") / 1000;
-    leaf_counter_stats chunk[CHUNK_COUNTERS];
-    size_t position = 0, count;
-    while ((count = leaf_counter_stats_read(server->node, &position, chunk, CHUNK_COUNTERS)) > 0) {
-        for (size_t i = 0; i < count; i++) {
-            if (i + 1 == count || !is_placeholder(&chunk[i], &chunk[i + 1])) {
-                struct tally *tally = add(census, &chunk[i]);
-                tally->loaded = true;
-                assess(tally, reserve_for_s / 10);
-            }
-        }
+    census->short_runway_s =
+        (double)leaf_settings_number(server->settings, "leaf.segment.reserve_for") / 1000 / 10;
+    size_t position = 0;
+    while (leaf_counter_stats_visit(server->node, &position, add_loaded, census)) {
         /* The node's lock is not fair: taken again at once, it would shut out those who wait. */
         usleep(PAUSE_US);
     }
+}
+
+void census_free(struct census *census)
+{
+    for (size_t i = 0; i < census->count && census->tallies[i].loaded; i++) {
+        free((char *)census->tallies[i].counter.tag);
+    }
+    free(census->tallies);
 }
 
 void census_note_row(struct tally *tally, const leaf_tag *row)

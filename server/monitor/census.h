@@ -19,14 +19,17 @@ struct tally {
     enum concern concern;
 };
 
-/* It starts zeroed, and the caller frees `tallies`. */
+/* It starts zeroed. */
 struct census {
     struct tally *tallies;
     size_t count, capacity;
+    double short_runway_s;
 };
 
-/* Adds the loaded counters, oldest tag first. It pauses as it goes, so call it off the loops. */
+/* Adds the loaded counters. It pauses as it goes, so call it off the loops. */
 void census_take(struct census *census, const struct server *server);
+
+void census_free(struct census *census);
 
 /* The first completes a loaded counter from its tag's row, and the second adds a tag that is not
  * loaded. The row's text must outlive the census. */

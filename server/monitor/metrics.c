@@ -237,7 +237,7 @@ static void write_tags(FILE *out, const struct server *server)
             write_tag_metric(out, &tag_metrics[i], &census.tallies[j]);
         }
     }
-    free(census.tallies);
+    census_free(&census);
 }
 
 void metrics_write(const struct server *server, FILE *out)

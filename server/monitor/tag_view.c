@@ -99,5 +99,5 @@ void tag_view_open(struct tag_view *view, const struct server *server,
 void tag_view_close(struct tag_view *view)
 {
     free(view->matches);
-    free(view->census.tallies);
+    census_free(&view->census);
 }

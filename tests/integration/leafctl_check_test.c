@@ -47,7 +47,8 @@ TEST(settings_that_would_stop_a_node_fail)
 {
     struct db *db = db_new(DB_EMBEDDED);
     assert_contains(checked(1, db, "check", "--snowflake-worker", "600"), "failed settings");
-    assert_contains(checked(1, db, "check", "--snowflake-epoch", "9000-01-01"), "later than");
+    assert_contains(checked(1, db, "check", "--snowflake-epoch", "9000-01-01"),
+                    "before leaf.snowflake.epoch");
     assert_contains(checked(1, db, "check", "--snowflake-bits", "30,0,10,12"), "have run out");
     assert_contains(checked(1, NULL, "check", "--data-dir", db->data_dir, "--listen", "0.0.0.0:0"),
                     "failed server: leaf.listen: other hosts can reach");

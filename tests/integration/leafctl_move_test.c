@@ -40,7 +40,9 @@ static const char *contents(struct db *db)
                     "ORDER BY biz_tag, digits), '') FROM leaf_mark"),
         db_text(db, "SELECT COALESCE(GROUP_CONCAT(holder, '=', reserved_until_ms), '') "
                     "FROM leaf_worker"),
-        db_text(db, "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta"));
+        db_text(
+            db,
+            "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta WHERE name <> 'last_edit'"));
 }
 
 #define EMPTY "; ; ; 1"

@@ -24,7 +24,7 @@ TEST_EACH(a_cut_at_any_statement_of_a_reservation_leaves_a_gap_at_worst,
         struct history *history = history_new();
         proxy_trap(fragile->proxy, cuts[_i % 2], textf("746167%02X", 'a' + nth), nth); /* in hex */
         WAIT_UNTIL((history_try(history, node, path), proxy_trapped(fragile->proxy)));
-        commits_cut += text_count(proxy_trapped(fragile->proxy), "UPDATE leaf_mark") > 0;
+        commits_cut += text_count(proxy_trapped(fragile->proxy), "INSERT INTO leaf_mark") > 0;
         for (int i = 0; i < 3; i++) {
             history_take(history, witness, path);
             history_take(history, node, path);
@@ -131,9 +131,10 @@ TEST(a_database_that_answers_only_reads_is_logged_as_failing_until_it_writes)
     WAIT_UNTIL(text_count(process_log(node->process), recovered) > recoveries);
 }
 
+/* Counts the tries at a tag by itself. */
 static size_t mark_updates(struct db *db, const char *tag_in_hex)
 {
-    return proxy_statements(db->proxy, textf("X'%s' AND digits", tag_in_hex));
+    return proxy_statements(db->proxy, textf("(_utf8mb4 X'%s') ON DUPLICATE", tag_in_hex));
 }
 
 /* Ahead of the caller's tag stand spares that take a second each, longer than its timeout in all.

@@ -85,25 +85,25 @@ TEST(a_row_locked_by_an_operator_holds_up_no_other_tag)
     WAIT_WITHIN(3000, leafd_get(node, GET).status == 200);
 }
 
-TEST(a_node_frozen_in_a_reservation_holds_up_the_others_five_seconds_at_most)
+TEST(a_node_frozen_in_a_reservation_holds_no_row)
 {
     const char *path = "/api/sequence/get/orders";
     struct db *db = db_new(DB_MYSQL);
     struct db *watched = db_behind_proxy(db);
     db_add_tag(db, "orders", 1, 10);
     struct leafd *frozen = leafd_start(.db = watched, .args = ARGS("--timeout=20s"));
-    struct leafd *other = leafd_start(.db = db, .args = ARGS("--timeout=500ms"));
+    struct leafd *other = leafd_start(.db = db);
 
-    proxy_trap(watched->proxy, PROXY_HOLD_AFTER, "step FROM leaf_alloc WHERE", 0);
+    proxy_trap(watched->proxy, PROXY_HOLD_AFTER, "FOR UPDATE", 0);
     struct load *load =
         load_start(.nodes = NODES(frozen), .path = path, .clients = 1, .requests = 1);
     WAIT_UNTIL(proxy_trapped(watched->proxy));
     process_pause(frozen->process);
-    assert_contains(proxy_trapped(watched->proxy), "FOR UPDATE");
     proxy_release(watched->proxy);
 
     struct history *history = history_new();
-    WAIT_WITHIN(5000, history_try(history, other, path));
+    WAIT_UNTIL(db_max_id(db, "orders") == 2);
+    history_take(history, other, path);
     process_signal(frozen->process, SIGCONT);
     history_add_all(history, load_finish(load));
     history_take(history, frozen, path);

@@ -14,7 +14,7 @@
 
 struct database primary, replica;
 
-static char texts[64][META_SIZE];
+static char texts[256][META_SIZE];
 static size_t text_count;
 
 int tag_key(int tag)
@@ -137,6 +137,12 @@ struct row *session_lock(struct session *session, int key)
         session->locks[lock].row = database->rows[key];
     }
     return &session->locks[lock].row;
+}
+
+bool session_would_wait(const struct session *session, int key)
+{
+    const struct session *locker = session->database->lockers[key];
+    return locker != NULL && locker != session && session_is_alive(locker);
 }
 
 void session_commit(struct session *session)

@@ -2,7 +2,7 @@
 #ifndef SIM_DATABASE_H
 #define SIM_DATABASE_H
 
-#include "store/ledger.h"
+#include "store/marks.h"
 #include "tests/sim/world.h"
 
 /* Every row that could exist has a key. */
@@ -12,6 +12,7 @@ enum {
     FIRST_WORKER_KEY = FIRST_MARK_KEY + TAGS_MAX * WIDTHS, /* the top worker comes first */
     LAYOUT_KEY = FIRST_WORKER_KEY + LEASES_MAX,
     SECRET_KEY,
+    EDIT_KEY,
     FILE_KEY, /* locked in place of SQLite's whole file */
     KEY_COUNT,
 };
@@ -61,6 +62,8 @@ struct session {
     struct process *process;
     int restarts;
     bool ended;
+    bool open; /* the two variables */
+    int64_t held;
     int64_t idle_until_us; /* when the server gives up on it; NEVER while it runs a statement */
     int lock_count;
     struct {
@@ -79,6 +82,9 @@ const struct row *session_read(const struct session *session, int key);
 
 /* Waits up to a second for a row's lock. Returns the row to write to, or else NULL. */
 struct row *session_lock(struct session *session, int key);
+
+/* Whether it would have to wait. */
+bool session_would_wait(const struct session *session, int key);
 
 /* Does nothing for a session that is not alive. */
 void session_commit(struct session *session);

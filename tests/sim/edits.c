@@ -21,7 +21,7 @@ void edits_add_tags(void)
         primary.rows[tag_key(tag)] = new_tag_row();
         if (one_in(8)) {
             struct mark nearly_spent = {.high_water =
-                                            ledger_limit(LEAF_DIGITS_MIN) - dice_below(40)};
+                                            counter_limit(LEAF_DIGITS_MIN) - dice_below(40)};
             primary.rows[mark_key(tag, LEAF_DIGITS_MIN)] = (struct row){true, .mark = nearly_spent};
         }
     }

@@ -1,11 +1,13 @@
 #include "tests/sim/folder.h"
 
 #include "base/error.h"
-#include "store/statements.h"
-#include "system/pin_file.h"
+#include "folder/memory.h"
+#include "folder/pin_file.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/host.h"
 #include "tests/sim/report.h"
+
+#include <string.h>
 
 #define DISK_US (2 * MILLISECOND_US)
 #define SLOW_DISK_US SECOND_US
@@ -50,70 +52,62 @@ void pin_file_close(struct pin_file *file)
     (void)file;
 }
 
-static void recall_floors(const struct folder *folder, const struct step *step)
+#define USE_DISK() TRY(use_disk() ? LEAF_OK : fail(error, LEAF_UNAVAILABLE, "the disk fails"))
+
+leaf_status memory_recall_floors(const struct config *config, const struct value *tags,
+                                 size_t count, void (*each)(void *context, const struct floor *),
+                                 void *context, leaf_error *error)
 {
-    const struct value *names = &step->arguments[1];
-    for (size_t i = 0; i < names->length; i++) {
-        int tag = world_tag_named(names->list[i].text);
+    (void)config;
+    if (!use_disk()) {
+        losses_note_failed_recall(fiber_self()->process);
+        return fail(error, LEAF_UNAVAILABLE, "the disk fails");
+    }
+    for (size_t i = 0; i < count; i++) {
+        int tag = world_tag_named(tags[i].text);
         for (int digits = 0; digits < WIDTHS; digits++) {
-            struct mark floor = folder->floors[tag][digits];
+            struct mark floor = own_folder()->floors[tag][digits];
             if (floor.high_water > 0) {
                 losses_note_recall(fiber_self()->process, tag, digits, floor);
-                step->on_row(step->context,
-                             ARGUMENTS(TEXT(tag_names[tag]), NUMBER(digits),
-                                       NUMBER(floor.high_water), NUMBER(floor.stride),
-                                       NUMBER(floor.generation)));
+                each(context, &(struct floor){tag_names[tag], digits, floor});
             }
         }
     }
+    return LEAF_OK;
 }
 
-static void save_floor(struct folder *folder, const struct value *arguments)
+leaf_status memory_save_floors(const struct config *config, const struct floor *floors,
+                               size_t count, leaf_error *error)
 {
-    struct mark *saved = &folder->floors[world_tag_named(arguments[1].text)][arguments[2].number];
-    struct mark floor = {arguments[3].number, arguments[4].number, arguments[5].number, 0};
-    if (floor.generation > saved->generation ||
-        (floor.generation == saved->generation && floor.high_water > saved->high_water)) {
-        *saved = floor;
-    }
-}
-
-static leaf_status run(struct connection *connection, struct step *steps, size_t count,
-                       leaf_error *error)
-{
-    struct folder *folder = own_folder();
-    /* The floors of a transaction take one access, and land one by one. */
-    const bool accesses = steps->statement != &sql_save_floor && steps->statement != &sql_commit;
-    if (accesses ? !use_disk() : process_has_crashed()) {
-        if (steps->statement == &sql_begin_reading) {
-            losses_note_failed_recall(fiber_self()->process);
-        }
-        return connection_fail(connection, STORE_DOWN, error, "the disk fails");
-    }
-    for (const struct step *step = steps; step < steps + count; step++) {
-        if (step->statement == &sql_recall_floors) {
-            recall_floors(folder, step);
-        } else if (step->statement == &sql_save_floor) {
-            save_floor(folder, step->arguments);
-        } else if (step->statement == &sql_recall_key && folder->secret[0] != '\0') {
-            step->on_row(step->context, ARGUMENTS(TEXT(folder->secret)));
-        } else if (step->statement == &sql_save_key && folder->secret[0] == '\0') {
-            snprintf(folder->secret, sizeof folder->secret, "%s", step->arguments[1].text);
+    (void)config;
+    USE_DISK();
+    for (const struct floor *floor = floors; floor < floors + count; floor++) {
+        struct mark *saved = &own_folder()->floors[world_tag_named(floor->tag)][floor->digits];
+        if (mark_is_below(*saved, floor->mark)) {
+            *saved = floor->mark;
+            saved->drop_below = 0;
         }
     }
     return LEAF_OK;
 }
 
-static leaf_status open_memory(struct connection *connection, leaf_error *error)
+leaf_status memory_recall_secret(const struct config *config, char secret[META_SIZE],
+                                 leaf_error *error)
 {
-    (void)error;
-    connection->session = own_folder();
+    (void)config;
+    USE_DISK();
+    if (own_folder()->secret[0] != '\0') {
+        memcpy(secret, own_folder()->secret, META_SIZE);
+    }
     return LEAF_OK;
 }
 
-static void close_memory(struct connection *connection)
+leaf_status memory_save_secret(const struct config *config, const char *secret, leaf_error *error)
 {
-    (void)connection;
+    (void)config;
+    USE_DISK();
+    if (own_folder()->secret[0] == '\0') {
+        snprintf(own_folder()->secret, META_SIZE, "%s", secret);
+    }
+    return LEAF_OK;
 }
-
-const struct driver memory_driver = {open_memory, NULL, run, close_memory};

@@ -1,8 +1,8 @@
-/* A data folder: the node's memory (as memory_driver) and its pin file (as system/pin_file.h). */
+/* A data folder: the node's memory and its pin file, in place of core/folder. */
 #ifndef SIM_FOLDER_H
 #define SIM_FOLDER_H
 
-#include "store/ledger.h"
+#include "store/marks.h"
 #include "tests/sim/world.h"
 
 struct folder {

@@ -1,7 +1,6 @@
 #include "tests/sim/losses.h"
 
 #include "base/number.h"
-#include "store/statements.h"
 #include "tests/sim/host.h"
 #include "tests/sim/report.h"
 #include "tests/sim/spaces.h"
@@ -120,31 +119,28 @@ static void show(struct witness *witness, int tag, int64_t digits, int64_t high_
     }
 }
 
-void losses_note_reply(struct process *process, const struct step *steps, size_t count,
-                       const struct reply *reply)
+void losses_note_reply(struct process *process, const struct reply *reply)
 {
     if (process == NULL || world.company != FORGETFUL) {
         return;
     }
     struct witness *witness = &process->witness;
-    for (const struct step *step = steps; step < steps + count; step++) {
-        if (step->statement == &sql_insert_mark || step->statement == &sql_move_mark) {
-            const struct value *written = step->arguments;
-            int tag = world_tag_named(written[0].text);
-            witness->has_reserved[tag][written[1].number] = true;
-            witness->has_secret |= written[1].number != 0;
-            show(witness, tag, written[1].number, written[2].number, written[3].number);
-        }
-    }
-    /* An audit watches the counters that the node has reserved from. */
     for (const struct reply_row *row = reply->rows; row < reply->rows + reply->count; row++) {
-        if (row->step->statement == &sql_read_tags &&
-            strcmp(fiber_self()->name, "leaf-audit") == 0) {
-            const struct value *read = row->values;
-            int tag = world_tag_named(read[0].text);
-            if (witness->has_reserved[tag][read[3].number]) {
-                show(witness, tag, read[3].number, read[4].number, read[5].number);
-            }
+        if (row->step->statement != SQL_READ_TAGS) {
+            continue;
+        }
+        const struct value *read = row->values, *terms = row->step->arguments;
+        const int tag = world_tag_named(read[0].text);
+        const int64_t digits = read[3].number;
+        const bool reserved = row->step[-1].statement == SQL_RAISE_MARKS &&
+                              digits == terms[TERM_DIGITS].number &&
+                              read[8].number == terms[TERM_TAG_COUNT].number;
+        witness->has_reserved[tag][digits] |= reserved;
+        witness->has_secret |= reserved && digits != 0;
+        /* An audit watches the counters that the node has reserved from. */
+        if (reserved ||
+            (witness->has_reserved[tag][digits] && strcmp(fiber_self()->name, "leaf-audit") == 0)) {
+            show(witness, tag, digits, read[4].number, read[5].number);
         }
     }
 }

@@ -33,8 +33,7 @@ const char *losses_only_secret(void);
 
 /* `process` is NULL for an operator. The commit is about to be applied. */
 void losses_note_commit(struct process *process, int key, const struct row *row);
-void losses_note_reply(struct process *process, const struct step *steps, size_t count,
-                       const struct reply *reply);
+void losses_note_reply(struct process *process, const struct reply *reply);
 void losses_note_start(struct process *process);
 void losses_note_recall(struct process *process, int tag, int digits, struct mark floor);
 void losses_note_failed_recall(struct process *process);

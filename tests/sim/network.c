@@ -2,13 +2,12 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "store/statements.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/host.h"
 #include "tests/sim/queries.h"
 #include "tests/sim/report.h"
 
-/* As store/mysql/session.c sets them. */
+/* As the MySQL driver sets them. */
 #define CLIENT_TIMEOUT_US (2 * SECOND_US)
 #define IDLE_TIMEOUT_US (3 * SECOND_US)
 
@@ -137,7 +136,7 @@ static enum mishap choose_mishap(const struct step *last)
     if (!world_has_mishap()) {
         return NO_MISHAP;
     }
-    bool may_be_late = last->statement == &sql_commit && !world.config.db.embedded;
+    bool may_be_late = last->statement == SQL_COMMIT && !world.config.db.embedded;
     return (enum mishap)PICK(SLOW_REQUEST, SLOW_REPLY, CUT, CUT, CUT, SILENCE,
                              may_be_late ? LATE_COMMIT : CUT);
 }
@@ -154,7 +153,7 @@ static leaf_status run_broken(struct connection *connection, enum mishap mishap,
     enum store_fault fault = execute(connection->session, steps, reached, &reply);
     trace("%s after %zu of %zu statements", mishap_names[mishap], reached, count);
     report.totals.doubtful_commits +=
-        steps[count - 1].statement == &sql_commit && steps[0].statement != &sql_begin_reading;
+        steps[count - 1].statement == SQL_COMMIT && steps[0].statement != SQL_BEGIN_READING;
     if (mishap != CUT) {
         abandon(connection, mishap == LATE_COMMIT && fault == STORE_FINE ? commit_late : linger);
     }
@@ -187,7 +186,7 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
     }
     deliver(&reply);
     if (session->database == &primary) {
-        losses_note_reply(session->process, steps, count, &reply);
+        losses_note_reply(session->process, &reply);
     }
     return LEAF_OK;
 }
@@ -196,6 +195,16 @@ void drivers_leave_thread(void)
 {
 }
 
+static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
+{
+    return connection_fail(connection, STORE_READ_ONLY, error, "read-only");
+}
+
 /* The tables always exist, so nothing calls `create`. */
-const struct driver mysql_driver = {connect_to_store, NULL, run, disconnect};
-const struct driver embedded_driver = {connect_to_store, NULL, run, disconnect};
+#define DRIVER(most)                                                                           \
+    {                                                                                          \
+        .list_max = (most), .connect = connect_to_store, .run = run, .disconnect = disconnect, \
+        .fail_as_closed = fail_as_closed                                                       \
+    }
+const struct driver mysql_driver = DRIVER(SIZE_MAX);
+const struct driver embedded_driver = DRIVER(1);

@@ -1,8 +1,9 @@
 #include "tests/sim/queries.h"
 
-#include "store/statements.h"
+#include "base/number.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/report.h"
+#include "tests/sim/reserving.h"
 
 #include <string.h>
 
@@ -43,9 +44,15 @@ static int of_worker(const struct query *query)
     return worker_key(ARGUMENT(2).number);
 }
 
+static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_EDIT};
+
 static int of_meta(const struct query *query)
 {
-    return strcmp(ARGUMENT(1).text, META_LAYOUT) == 0 ? LAYOUT_KEY : SECRET_KEY;
+    int key = LAYOUT_KEY;
+    while (strcmp(ARGUMENT(1).text, meta_names[key - LAYOUT_KEY]) != 0) {
+        key++;
+    }
+    return key;
 }
 
 /* ---- Statements that lock no row ------------------------------------------------------------- */
@@ -55,17 +62,22 @@ static void commit(const struct query *query)
     session_commit(query->session);
 }
 
-static void ask_closed(const struct query *query)
+static void open_unless_read_only(const struct query *query)
 {
-    ANSWER(NUMBER(query->session->database->read_only));
+    query->session->open = !query->session->database->read_only;
+}
+
+static void read_open(const struct query *query)
+{
+    ANSWER(NUMBER(query->session->open));
 }
 
 static void read_meta(const struct query *query)
 {
-    for (int key = LAYOUT_KEY; key <= SECRET_KEY; key++) {
+    for (int key = LAYOUT_KEY; key <= EDIT_KEY; key++) {
         const struct row *row = session_read(query->session, key);
         if (row->exists) {
-            ANSWER(TEXT(key == LAYOUT_KEY ? META_LAYOUT : META_SECRET), TEXT(row->text));
+            ANSWER(TEXT(meta_names[key - LAYOUT_KEY]), TEXT(row->text));
         }
     }
 }
@@ -73,17 +85,18 @@ static void read_meta(const struct query *query)
 static void read_tag(const struct query *query, int tag)
 {
     const struct row *row = session_read(query->session, tag_key(tag));
+    const struct value held = NUMBER(query->session->held);
     size_t before = query->reply->count;
     for (int digits = 0; row->exists && digits < WIDTHS; digits++) {
-        const struct row *mark = &query->session->database->rows[mark_key(tag, digits)];
+        const struct row *mark = session_read(query->session, mark_key(tag, digits));
         if (mark->exists) {
             ANSWER(TEXT(tag_names[tag]), NUMBER(row->max_id), NUMBER(row->step), NUMBER(digits),
-                   MARK_VALUES(mark->mark));
+                   MARK_VALUES(mark->mark), held);
         }
     }
     if (row->exists && query->reply->count == before) {
         ANSWER(TEXT(tag_names[tag]), NUMBER(row->max_id), NUMBER(row->step), NUMBER(0),
-               MARK_VALUES((struct mark){0}));
+               MARK_VALUES((struct mark){0}), held);
     }
 }
 
@@ -94,28 +107,12 @@ static void read_tags(const struct query *query)
     }
 }
 
-static void read_marks(const struct query *query)
+static void read_spans(const struct query *query)
 {
-    const struct row *rows =
-        &query->session->database->rows[mark_key(world_tag_named(ARGUMENT(1).text), 0)];
-    for (int digits = 0; digits < WIDTHS; digits++) {
-        if (rows[digits].exists) {
-            ANSWER(NUMBER(digits), MARK_VALUES(rows[digits].mark));
-        }
-    }
-}
-
-static void answer_worker(const struct query *query, int64_t worker, const struct row *row)
-{
-    ANSWER(NUMBER(worker), NUMBER(row->token), NUMBER(row->from_ms), NUMBER(row->until_ms));
-}
-
-static void read_workers(const struct query *query)
-{
-    for (int i = 0; i < LEASES_MAX; i++) {
-        const struct row *row = session_read(query->session, FIRST_WORKER_KEY + i);
+    for (int64_t worker = ARGUMENT(3).number; worker >= ARGUMENT(2).number; worker--) {
+        const struct row *row = session_read(query->session, worker_key(worker));
         if (row->exists) {
-            answer_worker(query, world_top_worker() - i, row);
+            ANSWER(NUMBER(worker), NUMBER(row->token), NUMBER(row->from_ms), NUMBER(row->until_ms));
         }
     }
 }
@@ -124,24 +121,12 @@ static void read_workers(const struct query *query)
 
 static bool lock_tag(const struct query *query, struct row *row)
 {
-    ANSWER(TEXT(ARGUMENT(1).text), NUMBER(row->max_id), NUMBER(row->step));
-    return true;
-}
-
-static bool lock_worker(const struct query *query, struct row *row)
-{
-    answer_worker(query, ARGUMENT(2).number, row);
-    return true;
-}
-
-static bool lock_meta(const struct query *query, struct row *row)
-{
     (void)row;
     ANSWER(NUMBER(1));
     return true;
 }
 
-static bool offer_meta(const struct query *query, struct row *row)
+static bool put_meta(const struct query *query, struct row *row)
 {
     row->text = database_keep_text(ARGUMENT(2).text);
     return true;
@@ -149,21 +134,15 @@ static bool offer_meta(const struct query *query, struct row *row)
 
 static bool move_max_id(const struct query *query, struct row *row)
 {
-    bool met = row->max_id == ARGUMENT(2).number;
-    row->max_id = ARGUMENT(3).number;
+    bool met = row->max_id == ARGUMENT(3).number;
+    row->max_id = ARGUMENT(2).number;
     return met;
 }
 
-static bool insert_mark(const struct query *query, struct row *row)
+static bool merge_mark(const struct query *query, struct row *row)
 {
-    row->mark = (struct mark){ARGUMENT(3).number, ARGUMENT(4).number, ARGUMENT(5).number,
-                              row->mark.drop_below};
+    row->mark.high_water = larger(row->mark.high_water, ARGUMENT(3).number);
     return true;
-}
-
-static bool move_mark(const struct query *query, struct row *row)
-{
-    return row->mark.high_water == ARGUMENT(6).number && insert_mark(query, row);
 }
 
 static bool edit_mark(const struct query *query, struct row *row)
@@ -198,56 +177,60 @@ static bool end_span(const struct query *query, struct row *row)
 
 enum verb {
     PLAIN,
-    FOR_UPDATE,
-    UPDATE,
-    INSERT,
+    RESERVING,
+    UPDATE, /* or lock */
     INSERT_IGNORE,
+    INSERT_OR_UPDATE,
 };
 
 static const struct meaning {
-    const struct statement *statement;
+    bool known, if_open;
     enum verb verb;
     int (*key)(const struct query *query);
     bool (*on_row)(const struct query *query, struct row *row);
     void (*plain)(const struct query *query);
-} meanings[] = {
-    {&sql_commit, PLAIN, .plain = commit},
-    {&sql_ask_closed, PLAIN, .plain = ask_closed},
-    {&sql_begin_reading, PLAIN, .plain = NULL},
-    {&sql_begin, PLAIN, .plain = NULL},
-    {&sql_read_meta, PLAIN, .plain = read_meta},
-    {&sql_read_tags, PLAIN, .plain = read_tags},
-    {&sql_read_marks, PLAIN, .plain = read_marks},
-    {&sql_read_workers, PLAIN, .plain = read_workers},
-    {&sql_probe_tables, PLAIN, .plain = NULL},
-    {&sql_lock_tag, FOR_UPDATE, of_tag, .on_row = lock_tag},
-    {&sql_lock_worker, FOR_UPDATE, of_worker, .on_row = lock_worker},
-    {&sql_lock_meta, FOR_UPDATE, of_meta, .on_row = lock_meta},
-    {&sql_move_max_id, UPDATE, of_tag, .on_row = move_max_id},
-    {&sql_move_mark, UPDATE, of_mark, .on_row = move_mark},
-    {&sql_edit_mark, UPDATE, of_mark, .on_row = edit_mark},
-    {&sql_replace_span, UPDATE, of_worker, .on_row = replace_span},
-    {&sql_end_span, UPDATE, of_worker, .on_row = end_span},
-    {&sql_insert_mark, INSERT, of_mark, .on_row = insert_mark},
-    {&sql_insert_span, INSERT, of_worker, .on_row = insert_span},
-    {&sql_offer_meta, INSERT_IGNORE, of_meta, .on_row = offer_meta},
+} meanings[SQL_COMMON_COUNT] = {
+#define ALWAYS true, false
+#define IF_OPEN true, true
+    [SQL_BEGIN] = {ALWAYS, PLAIN},
+    [SQL_BEGIN_READING] = {ALWAYS, PLAIN},
+    [SQL_PROBE_TABLES] = {ALWAYS, PLAIN},
+    [SQL_COMMIT] = {ALWAYS, PLAIN, .plain = commit},
+    [SQL_OPEN] = {ALWAYS, PLAIN, .plain = open_unless_read_only},
+    [SQL_STILL_OPEN] = {IF_OPEN, PLAIN, .plain = open_unless_read_only},
+    [SQL_READ_OPEN] = {ALWAYS, PLAIN, .plain = read_open},
+    [SQL_READ_META] = {ALWAYS, PLAIN, .plain = read_meta},
+    [SQL_READ_TAGS] = {ALWAYS, PLAIN, .plain = read_tags},
+    [SQL_READ_SPANS] = {ALWAYS, PLAIN, .plain = read_spans},
+    [SQL_HOLD_FREE_TAGS] = {ALWAYS, RESERVING},
+    [SQL_HOLD_TAGS] = {ALWAYS, RESERVING},
+    [SQL_RAISE_MARKS] = {ALWAYS, RESERVING},
+    [SQL_RAISE_MAX_IDS] = {ALWAYS, RESERVING},
+    [SQL_LOCK_TAG] = {ALWAYS, UPDATE, of_tag, .on_row = lock_tag},
+    [SQL_MOVE_MAX_ID] = {ALWAYS, UPDATE, of_tag, .on_row = move_max_id},
+    [SQL_MERGE_MARK] = {ALWAYS, INSERT_OR_UPDATE, of_mark, .on_row = merge_mark},
+    [SQL_EDIT_MARK] = {ALWAYS, UPDATE, of_mark, .on_row = edit_mark},
+    [SQL_OFFER_SPAN] = {IF_OPEN, INSERT_IGNORE, of_worker, .on_row = insert_span},
+    [SQL_REPLACE_SPAN] = {IF_OPEN, UPDATE, of_worker, .on_row = replace_span},
+    [SQL_END_SPAN] = {IF_OPEN, UPDATE, of_worker, .on_row = end_span},
+    [SQL_OFFER_META] = {IF_OPEN, INSERT_IGNORE, of_meta, .on_row = put_meta},
+    [SQL_PUT_META] = {ALWAYS, INSERT_OR_UPDATE, of_meta, .on_row = put_meta},
 };
 
 static enum store_fault run_on_row(const struct query *query, const struct meaning *meaning)
 {
     const int key = meaning->key(query);
-    const bool inserts = meaning->verb == INSERT || meaning->verb == INSERT_IGNORE;
-    /* InnoDB would lock the gap. Nodes must not need that. */
-    if (!inserts && !session_read(query->session, key)->exists) {
+    if (meaning->verb == UPDATE && !session_read(query->session, key)->exists) {
         return STORE_FINE;
     }
     struct row *row = session_lock(query->session, key);
-    if (row == NULL || (meaning->verb == INSERT && row->exists)) {
+    if (row == NULL) {
         return STORE_BUSY;
     }
     struct row changed = *row;
     changed.exists = true;
-    if (row->exists != inserts && meaning->on_row(query, &changed)) {
+    if (meaning->verb != (row->exists ? INSERT_IGNORE : UPDATE) &&
+        meaning->on_row(query, &changed)) {
         *row = changed;
         query->step->matched = 1;
     }
@@ -256,16 +239,18 @@ static enum store_fault run_on_row(const struct query *query, const struct meani
 
 enum store_fault query_run(struct session *session, struct step *step, struct reply *reply)
 {
-    const struct meaning *meaning = meanings;
-    while (meaning->statement != step->statement) {
-        meaning++;
-        expect(meaning < meanings + COUNT_OF(meanings), "the simulator lacks: %s",
-               step->statement->sql);
-    }
+    const struct meaning *meaning = &meanings[step->statement];
+    expect(meaning->known, "the simulator lacks statement %d", step->statement);
     step->matched = 0;
     const struct query query = {session, step, reply};
-    if (step->statement == &sql_begin && world.config.db.embedded) {
+    if (step->statement == SQL_BEGIN && world.config.db.embedded) {
         return session_lock(session, FILE_KEY) != NULL ? STORE_FINE : STORE_DOWN;
+    }
+    if (meaning->if_open && !session->open) {
+        return STORE_FINE;
+    }
+    if (meaning->verb == RESERVING) {
+        return reserving_run(session, step);
     }
     if (meaning->verb != PLAIN) {
         return run_on_row(&query, meaning);

@@ -9,8 +9,8 @@ struct reply {
     size_t count;
     struct reply_row {
         const struct step *step;
-        struct value values[8];
-    } rows[LEASES_MAX + 2];
+        struct value values[COLUMNS_MAX];
+    } rows[LEASES_MAX + TAGS_MAX * WIDTHS];
 };
 
 /* Runs one step, which may wait for a lock, and adds its rows to the reply. */

@@ -1,11 +1,9 @@
-# The simulator: the real node, modes and ledger, with tests/sim in place of the system and drivers.
+# The simulator: the real node and ledger, with tests/sim in place of the system, folder and drivers.
 SEED  ?= 1
 SEEDS ?= 1000000
 
-SIM_PRODUCT := $(wildcard core/node/*.c core/modes/*.c core/ids/*.c core/base/*.c) $(wildcard core/store/ledger*.c) \
-               core/admin/counters.c core/admin/store.c core/system/fork_guard.c \
-               $(addprefix core/store/,connection.c memory.c statements.c) \
-               $(wildcard core/settings/*.c)
+SIM_PRODUCT := $(wildcard $(patsubst %,core/%/*.c,base ids settings runtime store counters snowflake \
+                 node)) core/admin/counters.c core/admin/store.c core/system/fork_guard.c
 SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \
                  $(filter-out %/main.c %_test.c,$(wildcard tests/sim/*.c)))
 SIM_MAIN    := $(call objects,tests/sim/main.c)

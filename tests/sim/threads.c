@@ -10,92 +10,95 @@
 #include <stdlib.h>
 
 enum {
-    LANE_THREADS_MAX = 8,
     RUNS_PER_SECOND_MAX = 2000, /* far more than the callers give any thread to do */
     PREEMPTION_ODDS = 24,
     PREEMPTION_MAX_US = 1000,
 };
 
-struct lane {
+struct chore {
     struct threads *threads;
-    const struct chore *chore;
-    struct fiber *fibers[LANE_THREADS_MAX];
-    int started;
+    const char *name;
+    chore_fn *run;
+    void *context;
+    struct fiber *fibers[CHORE_THREADS_MAX];
+    int wanted, started;
     bool woken;
 };
 
 struct threads {
-    leaf_node *node;
     struct fiber *stopper; /* NULL until they are told to stop */
     int running;
     size_t count;
-    struct lane lanes[];
+    struct chore chores[CHORES_MAX];
 };
 
 /* Returns false once the threads are stopping. */
-static bool sleep_until(struct lane *lane, int64_t due_us)
+static bool sleep_until(struct chore *chore, int64_t due_us)
 {
-    while (!lane->woken && lane->threads->stopper == NULL && due_us > clock_steady_us()) {
+    while (!chore->woken && chore->threads->stopper == NULL && due_us > clock_steady_us()) {
         fiber_wait(due_us == NEVER ? NEVER : due_us - clock_steady_us() + now_us());
     }
-    lane->woken = false;
+    chore->woken = false;
     process_sit_out_pause();
-    return lane->threads->stopper == NULL;
+    return chore->threads->stopper == NULL;
 }
 
 static void work(void *argument)
 {
-    struct lane *lane = argument;
-    struct threads *threads = lane->threads;
+    struct chore *chore = argument;
+    struct threads *threads = chore->threads;
     /* What a repair covers is reckoned from the moment that a reply arrives. */
     fiber_self()->preemptible = world.company != FORGETFUL;
     int64_t second = 0, runs = 0;
-    for (int64_t due_us = 0; sleep_until(lane, due_us);) {
+    for (int64_t due_us = 0; sleep_until(chore, due_us);) {
         runs = now_us() / SECOND_US == second ? runs + 1 : 0;
         second = now_us() / SECOND_US;
         expect(runs < RUNS_PER_SECOND_MAX, "the thread spins");
-        due_us = lane->chore->run(threads->node);
+        due_us = chore->run(chore->context);
     }
     threads->running--;
     fiber_wake(threads->stopper);
 }
 
-struct threads *threads_new(leaf_node *node, const struct chore *chores, size_t count)
+struct threads *threads_new(void (*before_exit)(void))
 {
-    struct threads *threads = allocated(malloc(sizeof *threads + count * sizeof(struct lane)));
-    *threads = (struct threads){.node = node, .count = count};
-    for (size_t i = 0; i < count; i++) {
-        threads->lanes[i] = (struct lane){.threads = threads, .chore = &chores[i]};
-    }
-    return threads;
+    (void)before_exit;
+    return allocated(calloc(1, sizeof(struct threads)));
+}
+
+struct chore *threads_add(struct threads *threads, const char *name, int count, chore_fn *run,
+                          void *context)
+{
+    struct chore *chore = &threads->chores[threads->count++];
+    *chore = (struct chore){threads, name, run, context, .wanted = count};
+    return chore;
 }
 
 leaf_status threads_start(struct threads *threads, leaf_error *error)
 {
     (void)error;
-    for (struct lane *lane = threads->lanes; lane < threads->lanes + threads->count; lane++) {
-        for (; lane->started < lane->chore->threads; lane->started++, threads->running++) {
-            lane->fibers[lane->started] =
-                fiber_start(lane->chore->name, fiber_self()->process, work, lane);
+    for (struct chore *chore = threads->chores; chore < threads->chores + threads->count; chore++) {
+        for (; chore->started < chore->wanted; chore->started++, threads->running++) {
+            chore->fibers[chore->started] =
+                fiber_start(chore->name, fiber_self()->process, work, chore);
         }
     }
     return LEAF_OK;
 }
 
-void threads_wake(struct threads *threads, size_t chore)
+void chore_wake(struct chore *chore)
 {
-    struct lane *lane = &threads->lanes[chore];
-    lane->woken = true;
-    for (int i = 0; i < lane->started && !fiber_wake(lane->fibers[i]); i++) {
+    chore->woken = true;
+    for (int i = 0; i < chore->started && !fiber_wake(chore->fibers[i]); i++) {
     }
 }
 
 void threads_stop(struct threads *threads)
 {
     threads->stopper = fiber_self();
-    for (struct lane *lane = threads->lanes; lane < threads->lanes + threads->count; lane++) {
-        while (lane->started > 0) {
-            fiber_wake(lane->fibers[--lane->started]);
+    for (struct chore *chore = threads->chores; chore < threads->chores + threads->count; chore++) {
+        while (chore->started > 0) {
+            fiber_wake(chore->fibers[--chore->started]);
         }
     }
     while (threads->running > 0) {

@@ -1,7 +1,9 @@
-/* The MySQL driver. It sends a list of steps as one query, to save round trips while rows are
- * locked. Text goes as hexadecimal, so nothing in it can be read as SQL. */
+/* The MySQL driver. It sends a list of steps as one query, and so in one round trip.
+ * Text goes as hexadecimal, so nothing in it can be read as SQL. */
 #include "base/error.h"
+#include "store/mysql/examine.h"
 #include "store/mysql/session.h"
+#include "store/mysql/sql.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,10 +64,12 @@ static char *write_query(const struct mysql_session *session, const struct step 
     struct query query = {allocated(open_memstream(&sql, &length)), session->tag_conversion, false};
     for (size_t i = 0; i < count; i++) {
         fputs(i == 0 ? "" : ";", query.text);
-        const char *rest = steps[i].statement->sql;
-        for (const char *mark; (mark = strchr(rest, '?')) != NULL; rest = mark + 2) {
+        const bool cannot_skip = steps[i].statement == SQL_HOLD_FREE_TAGS && !session->skips_locked;
+        const char *rest =
+            mysql_statements[cannot_skip ? SQL_HOLD_TAGS_BRIEFLY : steps[i].statement].sql;
+        for (char *mark; (mark = strchr(rest, '?')) != NULL; rest = mark) {
             fwrite(rest, 1, (size_t)(mark - rest), query.text);
-            write_argument(&query, &steps[i].arguments[mark[1] - '1']);
+            write_argument(&query, &steps[i].arguments[strtol(mark + 1, &mark, 10) - 1]);
         }
         fputs(rest, query.text);
     }
@@ -84,7 +88,7 @@ static bool read_result(MYSQL *mysql, struct step *step)
         step->matched = (int64_t)mysql_affected_rows(mysql);
         return mysql_field_count(mysql) == 0;
     }
-    const char *columns = step->statement->columns;
+    const char *columns = mysql_statements[step->statement].columns;
     for (MYSQL_ROW cells; (cells = mysql_fetch_row(result)) != NULL;) {
         if (step->on_row == NULL) {
             continue;
@@ -107,12 +111,14 @@ static bool read_result(MYSQL *mysql, struct step *step)
     return whole;
 }
 
-static leaf_status send_query(struct connection *connection, const char *sql, struct step *steps,
-                              size_t count, leaf_error *error)
+static leaf_status send_and_free(struct connection *connection, char *sql, struct step *steps,
+                                 size_t count, leaf_error *error)
 {
     MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
+    int failed = mysql_query(mysql, sql);
+    free(sql);
     for (size_t i = 0; i < count; i++) {
-        int failed = i == 0 ? mysql_query(mysql, sql) : mysql_next_result(mysql);
+        failed = i == 0 ? failed : mysql_next_result(mysql);
         if (failed != 0 || !read_result(mysql, &steps[i])) {
             return mysql_session_fail(connection, error);
         }
@@ -130,25 +136,87 @@ static void note_conversion(void *context, const struct value *row)
 static leaf_status run(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error)
 {
-    static const struct statement ask_collation = {
-        "SELECT CHARSET(MIN(biz_tag)), COLLATION(MIN(biz_tag)) FROM leaf_alloc WHERE 0",
-        .columns = "tt"};
-
     mysql_session_enter_thread();
     char *sql;
     while ((sql = write_query(connection->session, steps, count)) == NULL) {
-        struct step ask = {&ask_collation, .on_row = note_conversion, connection->session};
-        TRY(send_query(connection, ask_collation.sql, &ask, 1, error));
+        /* A proxy sends a SELECT outside a transaction elsewhere, or refuses it. */
+        const MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
+        const size_t inside = (mysql->server_status & SERVER_STATUS_IN_TRANS) != 0;
+        struct step ask[] = {{.statement = SQL_BEGIN_READING},
+                             {SQL_DESCRIBE_TAGS, .on_row = note_conversion, connection->session},
+                             {.statement = SQL_COMMIT}};
+        TRY(send_and_free(connection,
+                          write_query(connection->session, ask + inside, 3 - 2 * inside),
+                          ask + inside, 3 - 2 * inside, error));
     }
-    leaf_status status = send_query(connection, sql, steps, count, error);
-    free(sql);
-    return status;
+    return send_and_free(connection, sql, steps, count, error);
+}
+
+struct server {
+    bool skips_locked, logs_statements, awaits_replica;
+};
+
+static void note_server(void *server, const struct value *row)
+{
+    char *rest;
+    long version = 100 * strtol(row[0].text, &rest, 10);
+    version += strtol(rest + (*rest == '.'), NULL, 10);
+    *(struct server *)server = (struct server){version >= (strstr(rest, "MariaDB") ? 1006 : 800),
+                                               row[1].number != 0, row[2].number > 0};
+}
+
+static leaf_status connect_to_server(struct connection *connection, leaf_error *error)
+{
+    TRY(mysql_session_open(connection, error));
+    struct server server = {.skips_locked = false};
+    struct step greeting[] = {{.statement = SQL_SET_VARIABLES},
+                              {.statement = SQL_SET_READ_COMMITTED},
+                              {.statement = SQL_BEGIN_READING},
+                              {SQL_DESCRIBE_SERVER, .on_row = note_server, &server},
+                              {.statement = SQL_COMMIT}};
+    TRY(RUN(connection, greeting, error));
+    if (server.awaits_replica) {
+        /* A commit that its client has given up on keeps its connection, and they would pile up. */
+        const struct db_address *db = &connection->config->db;
+        return connection_fail(connection, STORE_DOWN, error,
+                               "MySQL at %s:%u has commits waiting for a semi-synchronous replica",
+                               db->host, db->port);
+    }
+    ((struct mysql_session *)connection->session)->skips_locked = server.skips_locked;
+    struct step isolate = {.statement = SQL_SET_REPEATABLE_READ};
+    return server.logs_statements ? run(connection, &isolate, 1, error) : LEAF_OK;
 }
 
 static leaf_status create(struct connection *connection, leaf_error *error)
 {
-    TRY(mysql_session_open(connection, error));
-    return mysql_session_script(connection, (const char *)schema, error);
+    TRY(connection_refresh(connection, error));
+    leaf_status status = mysql_session_script(connection, (const char *)schema, error);
+    if (connection->fault == STORE_NO_TABLE) {
+        return fail(error, status,
+                    "tables are missing, and this account cannot create them; have an "
+                    "administrator run sql/mysql.sql and grant SELECT, INSERT and UPDATE on them "
+                    "(%s)",
+                    error->message);
+    }
+    return status;
 }
 
-const struct driver mysql_driver = {mysql_session_open, create, run, mysql_session_close};
+static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
+{
+    const struct db_address *db = &connection->config->db;
+    return connection_fail(connection, STORE_READ_ONLY, error,
+                           "MySQL at %s:%u is read-only; leaf.db.url must lead to the writer",
+                           db->host, db->port);
+}
+
+const struct driver mysql_driver = {
+    .statements = mysql_statements,
+    .list_max = SIZE_MAX,
+    .connect = connect_to_server,
+    .create = create,
+    .run = run,
+    .disconnect = mysql_session_close,
+    .fail_as_closed = fail_as_closed,
+    .may_be_remade = true,
+    .examinations = mysql_examinations,
+};

@@ -7,17 +7,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Nothing is inherited from the server's defaults. The timeouts free the row of a node that froze
- * in a transaction, and the thread that waits for such a row. MariaDB's snapshot isolation would
- * fail every reservation that had to wait for another. */
-static const char session_setup[] =
-    "SET NAMES utf8mb4;"
-    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
-    "SET SESSION autocommit = 1, completion_type = 0, sql_select_limit = 9223372036854775807,"
-    " sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', wait_timeout = 3,"
-    " net_read_timeout = 3, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1"
-    " /*M!110602 , innodb_snapshot_isolation = 0 */";
-
 static enum store_fault fault_of(MYSQL *mysql)
 {
     switch (mysql_errno(mysql)) {
@@ -39,6 +28,12 @@ static enum store_fault fault_of(MYSQL *mysql)
     case 3955:
     case 4151:
     case 3159: /* TLS required */
+    case 1064: /* a server or proxy that does not understand a statement, or several at once */
+    case 1193: /* or a variable */
+    case 1231:
+    case 1235:
+    case 1665: /* it has begun to log statements */
+    case 4501: /* MySQL Router, when it splits reads from writes */
         return STORE_REFUSED;
     case 1054: /* no such column */
     case 1142: /* no right to the table */
@@ -49,9 +44,11 @@ static enum store_fault fault_of(MYSQL *mysql)
     case 1062: /* duplicate key */
     case 1205: /* lock timeout */
     case 1213: /* deadlock */
+    case 3024: /* HOLD_TAGS_BRIEFLY met a lock */
     case 3101: /* lost a conflict in Group Replication */
         return STORE_BUSY;
     case 1264: /* out of the column's range */
+    case 1690:
     case 1366: /* not in its character set */
     case 3988:
     case 1406: /* too long for it */
@@ -135,7 +132,7 @@ leaf_status mysql_session_open(struct connection *connection, leaf_error *error)
     if (!connected) {
         return mysql_session_fail(connection, error);
     }
-    return mysql_session_script(connection, session_setup, error);
+    return LEAF_OK;
 }
 
 leaf_status mysql_session_script(struct connection *connection, const char *sql, leaf_error *error)

@@ -8,12 +8,14 @@
 
 struct mysql_session {
     MYSQL *mysql;
+    bool skips_locked;        /* the server has SKIP LOCKED */
     char tag_conversion[160]; /* into the character set of leaf_alloc.biz_tag, once it is known */
 };
 
 /* Prepares the client library for the calling thread. */
 void mysql_session_enter_thread(void);
 
+/* Logs in, and sends no statement. */
 LEAF_CHECKED leaf_status mysql_session_open(struct connection *connection, leaf_error *error);
 void mysql_session_close(struct connection *connection);
 

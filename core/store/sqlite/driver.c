@@ -1,263 +1,61 @@
-/* The SQLite driver, for the embedded store and for the node's memory. */
-#include "store/driver.h"
+/* The embedded store. */
 #include "base/error.h"
-#include "system/clock.h"
-#include "system/data_dir.h"
-#include "system/fork_guard.h"
+#include "store/sqlite/session.h"
+#include "store/sqlite/sql.h"
 
-#include <sqlite3.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-static const unsigned char store_schema[] = {
+#define FILE_NAME "leaf.db"
+
+static const unsigned char schema[] = {
 #include "sql/sqlite.sql.inc"
 };
 
-static const unsigned char memory_schema[] = {
-#include "sql/memory.sql.inc"
-};
-
-/* A rollback journal, since WAL mode can corrupt a file that several processes write (up to SQLite
- * 3.51.2). Keeping the journal file spares each commit a change to the folder. */
-static const char session_setup[] = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = EXTRA";
-
-enum {
-    PREPARED_MAX = 32,
-    LOCK_WAIT_MS = 2000,
-};
-
-struct session {
-    sqlite3 *db;
-    bool has_turn; /* inside the fork guard, as for the whole of a transaction */
-    char path[PATH_MAX];
-    struct prepared {
-        const struct statement *statement;
-        sqlite3_stmt *compiled;
-    } prepared[PREPARED_MAX];
-};
-
-static void take_turn(struct session *session)
-{
-    if (!session->has_turn) {
-        fork_guard_enter();
-        session->has_turn = true;
-    }
-}
-
-static void end_turn_unless_in_transaction(struct session *session)
-{
-    if (sqlite3_get_autocommit(session->db)) {
-        session->has_turn = false;
-        fork_guard_leave();
-    }
-}
-
-static enum store_fault fault_of(int code)
-{
-    switch (code) {
-    case SQLITE_BUSY:
-        return STORE_BUSY;
-    case SQLITE_CONSTRAINT:
-        return STORE_REJECTED;
-    case SQLITE_ERROR: /* a table is missing, as in a file that was cut to nothing */
-    case SQLITE_CANTOPEN:
-    case SQLITE_CORRUPT:
-    case SQLITE_NOTADB:
-    case SQLITE_READONLY:
-        return STORE_REFUSED;
-    default:
-        return STORE_DOWN;
-    }
-}
-
-static leaf_status session_fail(struct connection *connection, leaf_error *error)
-{
-    struct session *session = connection->session;
-    int code = sqlite3_errcode(session->db);
-    enum store_fault fault = sqlite3_extended_errcode(session->db) == SQLITE_CONSTRAINT_PRIMARYKEY
-                                 ? STORE_BUSY
-                                 : fault_of(code);
-    bool damaged = code == SQLITE_ERROR || code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-    return connection_fail(connection, fault, error, "%s in leaf.data_dir%s: %s", session->path,
-                           damaged ? " is damaged" : "", sqlite3_errmsg(session->db));
-}
-
-/* SQLite's own handler backs off so far that a busy process would starve the others. */
-static int wait_for_lock(void *unused, int tries)
-{
-    (void)unused;
-    usleep(MILLISECOND_US);
-    return tries < LOCK_WAIT_MS;
-}
-
-static leaf_status open_file(struct connection *connection, const char *name, leaf_error *error)
-{
-    struct session *session = allocated(calloc(1, sizeof *session));
-    connection->session = session;
-    fork_guard_install();
-    take_turn(session);
-    if (data_dir_path(connection->config->data_dir, name, session->path, error) != LEAF_OK) {
-        return connection_fail(connection, STORE_REFUSED, error, "%s", error->message);
-    }
-    if (access(session->path, F_OK) != 0) {
-        return connection_fail(connection, STORE_NO_TABLE, error, "cannot find %s in leaf.data_dir",
-                               session->path);
-    }
-    if (sqlite3_open_v2(session->path, &session->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK ||
-        sqlite3_busy_handler(session->db, wait_for_lock, NULL) != SQLITE_OK ||
-        sqlite3_exec(session->db, session_setup, NULL, NULL, NULL) != SQLITE_OK) {
-        return session_fail(connection, error);
-    }
-    end_turn_unless_in_transaction(session);
-    return LEAF_OK;
-}
-
-static void disconnect(struct connection *connection)
-{
-    struct session *session = connection->session;
-    take_turn(session);
-    for (size_t i = 0; i < PREPARED_MAX; i++) {
-        sqlite3_finalize(session->prepared[i].compiled);
-    }
-    sqlite3_close(session->db);
-    fork_guard_leave();
-    free(session);
-}
-
-static sqlite3_stmt *prepare(struct session *session, const struct statement *statement)
-{
-    struct prepared *slot = session->prepared;
-    while (slot->statement != statement && slot->statement != NULL &&
-           slot < &session->prepared[PREPARED_MAX - 1]) {
-        slot++;
-    }
-    if (slot->statement != statement) {
-        sqlite3_finalize(slot->compiled);
-        slot->statement = statement;
-        sqlite3_prepare_v2(session->db, statement->sqlite ? statement->sqlite : statement->sql, -1,
-                           &slot->compiled, NULL);
-    }
-    return slot->compiled;
-}
-
-static void bind(sqlite3_stmt *compiled, int index, const struct value *value)
-{
-    if (value->kind == VALUE_NUMBER) {
-        sqlite3_bind_int64(compiled, index, value->number);
-    } else {
-        sqlite3_bind_text(compiled, index, value->text, (int)value->length, SQLITE_STATIC);
-    }
-}
-
-static void deliver_row(sqlite3_stmt *compiled, const struct step *step)
-{
-    const char *columns = step->statement->columns;
-    struct value row[COLUMNS_MAX];
-    for (int i = 0; columns[i] != '\0'; i++) {
-        sqlite3_value *cell = sqlite3_column_value(compiled, i);
-        if (sqlite3_value_type(cell) == SQLITE_NULL) {
-            row[i] = (struct value){.kind = VALUE_NULL};
-        } else if (columns[i] == 'n') {
-            row[i] = NUMBER(sqlite3_value_int64(cell));
-        } else {
-            row[i] = (struct value){.kind = VALUE_TEXT};
-            row[i].text = (const char *)sqlite3_value_text(cell);
-            row[i].length = (size_t)sqlite3_value_bytes(cell);
-        }
-    }
-    step->on_row(step->context, row);
-}
-
-/* A statement with a list runs once for each item. */
-static bool run_step(struct session *session, struct step *step)
-{
-    sqlite3_stmt *compiled = prepare(session, step->statement);
-    if (compiled == NULL) {
-        return false;
-    }
-    int64_t changes_before = sqlite3_total_changes64(session->db);
-    for (size_t item = 0, items = 1; item < items; item++) {
-        for (int i = 0; i < sqlite3_bind_parameter_count(compiled); i++) {
-            const struct value *value = &step->arguments[i];
-            if (value->kind == VALUE_LIST) {
-                items = value->length;
-                value = &value->list[item];
-            }
-            bind(compiled, i + 1, value);
-        }
-        while (sqlite3_step(compiled) == SQLITE_ROW) {
-            if (step->on_row != NULL) {
-                deliver_row(compiled, step);
-            }
-        }
-        /* This reports whatever ended the stepping. */
-        if (sqlite3_reset(compiled) != SQLITE_OK) {
-            return false;
-        }
-    }
-    step->matched = sqlite3_total_changes64(session->db) - changes_before;
-    return true;
-}
-
-static leaf_status run(struct connection *connection, struct step *steps, size_t count,
-                       leaf_error *error)
-{
-    struct session *session = connection->session;
-    take_turn(session);
-    for (size_t i = 0; i < count; i++) {
-        if (!run_step(session, &steps[i])) {
-            return session_fail(connection, error);
-        }
-    }
-    end_turn_unless_in_transaction(session);
-    return LEAF_OK;
-}
-
-static leaf_status fill_file(int file, const char *path, const void *schema, leaf_error *error)
-{
-    (void)file;
-    leaf_status status = LEAF_OK;
-    sqlite3 *db;
-    fork_guard_enter();
-    /* Nobody sees the draft before it is whole and synced, so it needs no journal. */
-    if (sqlite3_open(path, &db) != SQLITE_OK ||
-        sqlite3_exec(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL) !=
-            SQLITE_OK ||
-        sqlite3_exec(db, schema, NULL, NULL, NULL) != SQLITE_OK) {
-        status = fail(error, LEAF_MISCONFIGURED, "cannot write %s in leaf.data_dir: %s", path,
-                      sqlite3_errmsg(db));
-    }
-    sqlite3_close(db);
-    fork_guard_leave();
-    return status;
-}
-
-static leaf_status create_file(struct connection *connection, const char *name,
-                               const unsigned char *schema, leaf_error *error)
-{
-    fork_guard_install();
-    if (data_dir_ensure(connection->config->data_dir, name, fill_file, schema, error) != LEAF_OK) {
-        return connection_fail(connection, STORE_REFUSED, error, "%s", error->message);
-    }
-    return open_file(connection, name, error);
-}
-
 static leaf_status open_store(struct connection *connection, leaf_error *error)
 {
-    return open_file(connection, "leaf.db", error);
+    TRY(sqlite_session_open(connection, FILE_NAME, error));
+    return sqlite_session_script(connection, sqlite_variables, error);
 }
 
-static leaf_status create_store(struct connection *connection, leaf_error *error)
+static leaf_status create(struct connection *connection, leaf_error *error)
 {
-    return create_file(connection, "leaf.db", store_schema, error);
+    return sqlite_session_create(connection, FILE_NAME, schema, error);
 }
 
-/* Unlike a store, a memory that has gone missing may start afresh at any time. */
-static leaf_status open_memory(struct connection *connection, leaf_error *error)
+static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
 {
-    return create_file(connection, "memory.db", memory_schema, error);
+    return connection_fail(connection, STORE_MOVED, error,
+                           "the embedded store has been moved to MySQL; set leaf.db.url");
 }
 
-const struct driver embedded_driver = {open_store, create_store, run, disconnect};
-const struct driver memory_driver = {open_memory, open_memory, run, disconnect};
+static void report_damage(void *findings, const struct value *row)
+{
+    if (strcmp(row[0].text, "ok") != 0) {
+        findings_add(findings, LEAF_LOG_ERROR,
+                     FILE_NAME " is damaged (%s); restore it, then run leafctl tag skip",
+                     row[0].text);
+    }
+}
+
+static leaf_status examine_file(struct connection *connection, const struct findings *findings,
+                                leaf_error *error)
+{
+    struct step verify = {SQL_VERIFY_FILE, .on_row = report_damage, (void *)findings};
+    return connection_run(connection, &verify, 1, error);
+}
+
+static const struct examination examinations[] = {
+    {"file", FILE_NAME " is intact", examine_file},
+    {.subject = NULL},
+};
+
+const struct driver embedded_driver = {
+    .statements = sqlite_statements,
+    .list_max = 1,
+    .connect = open_store,
+    .create = create,
+    .run = sqlite_session_run,
+    .disconnect = sqlite_session_close,
+    .fail_as_closed = fail_as_closed,
+    .examinations = examinations,
+};

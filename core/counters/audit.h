@@ -1,0 +1,21 @@
+/* The chore that compares the node's tags with the store, a few at a time, and lets go of those
+ * that are no longer used.
+ *
+ * It reads without locks, so what it sees may be older than what a reservation has just learnt. It
+ * therefore acts alone only where a mistake costs a gap, and leaves repairs to a reservation. */
+#ifndef LEAF_AUDIT_H
+#define LEAF_AUDIT_H
+
+#include "counters/serving.h"
+
+struct audit;
+
+/* The caller frees it. */
+struct audit *audit_new(const struct serving *serving);
+
+/* Has it look at every tag at once, idle ones too. */
+void audit_everything(struct audit *audit);
+
+void audit_stats(const struct audit *audit, leaf_node_stats *stats);
+
+#endif

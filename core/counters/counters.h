@@ -1,0 +1,47 @@
+/* A node's tags, and the IDs that come from their counters: segment, range, sequence and opaque. */
+#ifndef LEAF_COUNTERS_H
+#define LEAF_COUNTERS_H
+
+#include "ids/buffer.h"
+#include "runtime/parking.h"
+#include "store/ledger.h"
+#include "store/link.h"
+
+struct counters;
+struct tag;
+
+struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link);
+
+/* Once the threads have stopped. It saves the floors, so it blocks. */
+void counters_free(struct counters *counters);
+
+/* These two block, and take the lock themselves. The first reads the data folder before the threads
+ * start. The second takes in what the store now says. */
+LEAF_CHECKED leaf_status counters_recall(struct counters *counters, leaf_error *error);
+LEAF_CHECKED leaf_status counters_check_store(struct counters *counters,
+                                              struct connection *connection, struct meta *meta,
+                                              leaf_error *error);
+
+/* leaf_take, for a request that has been checked, but for its tag's name. It takes the lock itself
+ * if need be. */
+LEAF_CHECKED leaf_status counters_take(struct counters *counters, const leaf_request *request,
+                                       leaf_ids *ids, leaf_error *error);
+
+/* The last trouble with a tag's own row. */
+enum store_fault counters_fault_of(const struct counters *counters, const leaf_request *request);
+
+/* For a handle: keeps the request's tag, if the node has it, so that IDs can be taken without a
+ * search. The other three need no lock, and releasing may come after the node has closed. */
+struct tag *counters_keep_tag(struct counters *counters, const leaf_request *request);
+void counters_release_tag(struct tag *tag);
+bool counters_take_from(struct tag *tag, const leaf_request *request, leaf_ids *ids);
+struct buffer *counters_plain_buffer(struct tag *tag);
+
+void counters_stats(const struct counters *counters, leaf_node_stats *stats);
+
+/* Describes the counters of the next tag from `position` on, and returns how many: 0 at the end.
+ * With `keep`, the tag's name stays valid for as long as the node does. */
+size_t counters_describe_next(struct counters *counters, size_t *position, bool keep,
+                              leaf_counter_stats stats[LEAF_COUNTERS_PER_TAG]);
+
+#endif

@@ -1,0 +1,230 @@
+#include "counters/lookup.h"
+
+#include "base/error.h"
+#include "base/number.h"
+#include "folder/memory.h"
+
+#include <string.h>
+
+enum {
+    NAMES_MAX = 512,
+    MISSES_MAX = 4096,
+};
+
+/* Short enough for a new row to be served within a second. */
+#define MISS_US (500 * MILLISECOND_US)
+#define REST_US (5 * MILLISECOND_US)
+
+struct lookup {
+    const struct serving *serving;
+    struct chore *chore;
+    struct queue queue;
+    int64_t rested_at_us, queries;
+    struct miss {
+        uint64_t hash;
+        int64_t until_us;
+    } misses[MISSES_MAX];
+};
+
+struct search {
+    const struct serving *serving;
+    size_t count;
+    struct name {
+        char *text;       /* a copy, since the waiter may expire during the query */
+        int64_t step;     /* 0 if it has no row */
+        struct mark mark; /* the plain one */
+        struct tag *tag;  /* kept, once a row is found */
+    } names[NAMES_MAX];   /* in order */
+};
+
+static leaf_status admit(struct lookup *lookup, const leaf_request *request, int64_t arrived_us,
+                         leaf_ids *ids, struct queue **queue, leaf_error *error)
+{
+    const struct tags *tags = lookup->serving->tags;
+    struct tag *tag = tags_find(tags, request->tag, request->tag_length);
+    if (tag != NULL && tag->activity != TAG_GONE) {
+        return serving_admit(lookup->serving, tag, request, ids, queue, error);
+    }
+    const uint64_t hash = tags_hash(tags, request->tag, request->tag_length);
+    const struct miss *miss = &lookup->misses[hash % MISSES_MAX];
+    if (miss->hash == hash && arrived_us < miss->until_us) {
+        return refuse_unknown_tag(request->tag, request->tag_length, error);
+    }
+    *queue = &lookup->queue;
+    return LEAF_PENDING;
+}
+
+leaf_status lookup_admit(struct lookup *lookup, const leaf_request *request, leaf_ids *ids,
+                         struct queue **queue, leaf_error *error)
+{
+    leaf_status status = admit(lookup, request, clock_steady_us(), ids, queue, error);
+    if (status == LEAF_PENDING && *queue == &lookup->queue && lookup->queue.length == 0) {
+        chore_wake(lookup->chore);
+    }
+    return status;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct name *)left)->text, ((const struct name *)right)->text);
+}
+
+static void gather(struct lookup *lookup, struct search *search)
+{
+    size_t count = 0;
+    for (struct waiter *waiter = TAILQ_FIRST(&lookup->queue.waiters); waiter && count < NAMES_MAX;
+         waiter = TAILQ_NEXT(waiter, in_queue)) {
+        search->names[count++] = (struct name){.text = waiter->tag};
+    }
+    qsort(search->names, count, sizeof *search->names, compare_names);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || compare_names(&search->names[i], &search->names[search->count - 1]) != 0) {
+            search->names[search->count++].text = allocated(strdup(search->names[i].text));
+        }
+    }
+}
+
+static struct name *find_name(struct search *search, const char *text)
+{
+    return bsearch(&(struct name){.text = (char *)text}, search->names, search->count,
+                   sizeof *search->names, compare_names);
+}
+
+static void note_row(void *search, const struct tag_row *row)
+{
+    struct name *name = find_name(search, row->name);
+    if (name != NULL && strlen(row->name) == row->length) {
+        name->step = row->step;
+        name->mark = row->digits == PLAIN ? row->mark : name->mark;
+    }
+}
+
+static void note_floor(void *context, const struct floor *floor)
+{
+    struct search *search = context;
+    runtime_lock(search->serving->runtime);
+    floor_raise(tag_get_counter(find_name(search, floor->tag)->tag, floor->digits), floor->mark);
+    runtime_unlock(search->serving->runtime);
+}
+
+/* Gives the names that have rows their tags, with the saved floors. Returns how many there are. */
+static size_t load(struct search *search)
+{
+    const struct serving *serving = search->serving;
+    struct value found[NAMES_MAX];
+    size_t count = 0;
+    runtime_lock(serving->runtime);
+    for (struct name *name = search->names; name < search->names + search->count; name++) {
+        if (name->step != 0) {
+            name->tag = tag_keep(tags_get(serving->tags, name->text));
+            found[count++] = TEXT(name->text);
+        }
+    }
+    runtime_unlock(serving->runtime);
+
+    /* Floors are a second line of defence, and no reason to stop serving. */
+    leaf_error error;
+    if (count > 0 && memory_recall_floors(&serving->runtime->config, found, count, note_floor,
+                                          search, &error) != LEAF_OK) {
+        runtime_log(serving->runtime, LEAF_LOG_WARN, "cannot read the saved floors: %s",
+                    error.message);
+    }
+    return count;
+}
+
+/* All of them, so that none who arrives later for a tag overtakes one who is still here. */
+static void readmit_waiters(struct lookup *lookup)
+{
+    struct parking *parking = lookup->serving->parking;
+    for (struct waiter *waiter = TAILQ_FIRST(&lookup->queue.waiters), *next; waiter;
+         waiter = next) {
+        next = TAILQ_NEXT(waiter, in_queue);
+        struct queue *queue = NULL;
+        leaf_error error;
+        leaf_status status =
+            admit(lookup, &waiter->request, waiter->arrived_us, &waiter->ids, &queue, &error);
+        if (status == LEAF_OK) {
+            parking_grant(parking, waiter);
+        } else if (status != LEAF_PENDING) {
+            parking_refuse(parking, waiter, &error);
+        } else if (queue != &lookup->queue) {
+            parking_move(parking, waiter, queue);
+        }
+    }
+}
+
+static void settle(struct lookup *lookup, struct search *search)
+{
+    const struct serving *serving = lookup->serving;
+    const size_t found = load(search);
+    runtime_lock(serving->runtime);
+    const int64_t now_us = clock_steady_us();
+    for (const struct name *name = search->names; name < search->names + search->count; name++) {
+        if (name->tag != NULL) {
+            name->tag->step = name->step;
+            floors_learn(serving->floors, &name->tag->plain, name->mark);
+            tags_set_activity(serving->tags, name->tag, TAG_ACTIVE);
+            tag_release(name->tag);
+        } else {
+            const uint64_t hash = tags_hash(serving->tags, name->text, strlen(name->text));
+            lookup->misses[hash % MISSES_MAX] = (struct miss){hash, now_us + MISS_US};
+        }
+    }
+    readmit_waiters(lookup);
+    lookup->queries++;
+    /* Tags that exist are finite, so only a miss calls for a rest. */
+    lookup->rested_at_us = found < search->count ? now_us + REST_US : 0;
+    runtime_unlock(serving->runtime);
+}
+
+static int64_t look_up(void *context)
+{
+    struct lookup *lookup = context;
+    const struct serving *serving = lookup->serving;
+    struct search search;
+    search.serving = serving;
+    search.count = 0;
+    runtime_lock(serving->runtime);
+    const int64_t due_us = lookup->queue.length == 0
+                               ? NEVER
+                               : larger(link_usable_at_us(serving->link), lookup->rested_at_us);
+    if (due_us <= clock_steady_us()) {
+        gather(lookup, &search);
+    }
+    runtime_unlock(serving->runtime);
+    if (search.count == 0) {
+        return due_us;
+    }
+
+    struct value names[NAMES_MAX];
+    for (size_t i = 0; i < search.count; i++) {
+        names[i] = TAG(search.names[i].text);
+    }
+    leaf_error error;
+    struct loan loan = link_borrow(serving->link);
+    leaf_status status = marks_read(&loan.connection, names, search.count,
+                                    (struct tag_reader){note_row, &search}, &error);
+    link_return(serving->link, &loan, &error);
+    if (status == LEAF_OK) {
+        settle(lookup, &search);
+    }
+    for (size_t i = 0; i < search.count; i++) {
+        free(search.names[i].text);
+    }
+    return status == LEAF_OK ? 0 : clock_steady_us() + REST_US;
+}
+
+struct lookup *lookup_new(const struct serving *serving)
+{
+    struct lookup *lookup = allocated(calloc(1, sizeof *lookup));
+    lookup->serving = serving;
+    lookup->chore = threads_add(serving->runtime->threads, "leaf-lookup", 1, look_up, lookup);
+    link_watch(serving->link, lookup->chore);
+    queue_init(&lookup->queue);
+    return lookup;
+}
+
+void lookup_stats(const struct lookup *lookup, leaf_node_stats *stats)
+{
+    stats->lookups = lookup->queries;
+}

@@ -1,0 +1,19 @@
+/* Finding out whether a tag has a row. All names that wait share one query, and queries are spaced
+ * out, so a flood of unknown tags costs the store little and holds up no known one. */
+#ifndef LEAF_LOOKUP_H
+#define LEAF_LOOKUP_H
+
+#include "counters/serving.h"
+
+struct lookup;
+
+/* The caller frees it. */
+struct lookup *lookup_new(const struct serving *serving);
+
+/* As serving_admit, for a tag by its name. One that the node does not have waits for a look-up. */
+LEAF_CHECKED leaf_status lookup_admit(struct lookup *lookup, const leaf_request *request,
+                                      leaf_ids *ids, struct queue **queue, leaf_error *error);
+
+void lookup_stats(const struct lookup *lookup, leaf_node_stats *stats);
+
+#endif

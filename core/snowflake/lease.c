@@ -1,0 +1,147 @@
+#include "snowflake/lease.h"
+
+#include "base/error.h"
+#include "system/random.h"
+
+#include <inttypes.h>
+
+#define SPAN_MIN_MS INT64_C(10000)
+#define CHECK_US SECOND_US
+#define RETRY_US (100 * MILLISECOND_US)
+#define NONE_FREE_US (500 * MILLISECOND_US)
+
+struct lease {
+    struct runtime *runtime;
+    struct link *link;
+    struct snowflake *snowflake;
+    struct chore *chore;
+    int64_t opened_us, repairs;
+    int64_t rested_at_us; /* after a try in vain; callers who wake it must not hasten the next */
+    bool can_grow;        /* no other node has the worker's later time */
+};
+
+/* Short at first, so that a crash loop cannot use up the workers, and long once the node has
+ * settled, so that it rides out an outage. */
+static int64_t span_length_ms(const struct lease *lease)
+{
+    int64_t uptime_ms = (clock_steady_us() - lease->opened_us) / MILLISECOND_US;
+    return smaller(larger(2 * uptime_ms, SPAN_MIN_MS),
+                   lease->runtime->config.snowflake.reserve_max_ms);
+}
+
+static leaf_status take_worker(struct lease *lease, struct connection *connection, struct span span,
+                               leaf_error *error)
+{
+    static const char no_worker[] = "every snowflake worker from leaf.snowflake.lease_from up is "
+                                    "taken (see `leafctl worker list`)";
+
+    span.token = (int64_t)(random_number() >> 1);
+    TRY(ledger_lease(connection, &span, error));
+    runtime_lock(lease->runtime);
+    if (span.worker >= 0) {
+        runtime_log(lease->runtime, LEAF_LOG_INFO, "leased snowflake worker %" PRId64, span.worker);
+        lease->can_grow = true;
+        snowflake_hold(lease->snowflake, &span);
+    } else {
+        snowflake_set_trouble(lease->snowflake, no_worker, NULL);
+        lease->rested_at_us = clock_steady_us() + NONE_FREE_US;
+    }
+    runtime_unlock(lease->runtime);
+    return LEAF_OK;
+}
+
+static leaf_status keep_worker(struct lease *lease, struct connection *connection, struct span span,
+                               int64_t until_ms, leaf_error *error)
+{
+    enum lease_state state;
+    TRY(ledger_extend(connection, &span, until_ms, &state, error));
+    runtime_lock(lease->runtime);
+    if (state == LEASE_RESTORED) {
+        lease->repairs++;
+        runtime_log(lease->runtime, LEAF_LOG_ERROR,
+                    "the store has lost commits: it forgot the lease of snowflake worker %" PRId64
+                    "; repaired",
+                    span.worker);
+    }
+    if (state == LEASE_HELD || state == LEASE_RESTORED) {
+        span.until_ms = larger(span.until_ms, until_ms);
+        snowflake_hold(lease->snowflake, &span);
+    } else {
+        runtime_log(lease->runtime, state == LEASE_LOST ? LEAF_LOG_ERROR : LEAF_LOG_WARN,
+                    "another node has taken snowflake worker %" PRId64 "; leasing anew",
+                    span.worker);
+        lease->can_grow = false;
+        if (state == LEASE_LOST) {
+            snowflake_release(lease->snowflake);
+        }
+        chore_wake(lease->chore);
+    }
+    runtime_unlock(lease->runtime);
+    return LEAF_OK;
+}
+
+static int64_t renew(void *context)
+{
+    struct lease *lease = context;
+    runtime_lock(lease->runtime);
+    const int64_t now_us = clock_steady_us(), length_ms = span_length_ms(lease);
+    const struct span held = snowflake_span(lease->snowflake);
+    const struct span planned = snowflake_plan_span(
+        lease->snowflake, length_ms + lease->runtime->config.snowflake.borrow_ms);
+    int64_t due_us = larger(link_usable_at_us(lease->link), lease->rested_at_us);
+    if (!snowflake_is_wanted(lease->snowflake)) {
+        due_us = NEVER;
+    } else if (planned.from_ms == planned.until_ms) {
+        due_us = now_us + CHECK_US;
+    }
+    runtime_unlock(lease->runtime);
+    if (now_us < due_us) {
+        return due_us;
+    }
+
+    /* Like a segment, a span is renewed once a tenth of it is spent. */
+    int64_t until_ms = planned.until_ms - held.until_ms >= length_ms / 10 ? planned.until_ms : 0;
+    leaf_error error;
+    struct loan loan = link_borrow(lease->link);
+    leaf_status status = held.worker >= 0 && lease->can_grow
+                             ? keep_worker(lease, &loan.connection, held, until_ms, &error)
+                             : take_worker(lease, &loan.connection, planned, &error);
+    link_return(lease->link, &loan, &error);
+    return status == LEAF_OK ? now_us + smaller(CHECK_US, length_ms * MILLISECOND_US / 4)
+                             : clock_steady_us() + RETRY_US;
+}
+
+struct lease *lease_new(struct runtime *runtime, struct link *link, struct snowflake *snowflake)
+{
+    struct lease *lease = allocated(malloc(sizeof *lease));
+    *lease = (struct lease){runtime, link, snowflake,
+                            threads_add(runtime->threads, "leaf-span", 1, renew, lease),
+                            .opened_us = clock_steady_us()};
+    link_watch(link, lease->chore);
+    snowflake_set_supplier(snowflake, lease->chore,
+                           runtime->config.snowflake.enabled && runtime->options.lease_at_once);
+    return lease;
+}
+
+void lease_free(struct lease *lease)
+{
+    /* Stamping stops before any time is given back. */
+    const struct span span = snowflake_span(lease->snowflake);
+    const int64_t end_ms = snowflake_release(lease->snowflake);
+    if (span.worker >= 0) {
+        leaf_error error;
+        struct loan loan = link_borrow(lease->link);
+        if (ledger_give_back(&loan.connection, &span, end_ms, &error) != LEAF_OK) {
+            runtime_log(lease->runtime, LEAF_LOG_WARN,
+                        "snowflake worker %" PRId64 " stays reserved until its span ends: %s",
+                        span.worker, error.message);
+        }
+        connection_close(&loan.connection);
+    }
+    free(lease);
+}
+
+void lease_stats(const struct lease *lease, leaf_node_stats *stats)
+{
+    stats->repairs += lease->repairs;
+}

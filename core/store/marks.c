@@ -1,0 +1,46 @@
+#include "store/marks.h"
+
+#include "base/number.h"
+#include "ids/permutation.h"
+
+static void pass_row(void *context, const struct value *row)
+{
+    const struct tag_reader *reader = context;
+    const struct tag_row tag = {
+        .name = row[0].text,
+        .length = row[0].length,
+        .max_id = row[1].number,
+        .step = larger(row[2].number, 1),
+        .digits = (int)row[3].number,
+        .mark = {row[4].number, row[5].number, row[6].number, row[7].number},
+        .held = row[8].number,
+    };
+    reader->each(reader->context, &tag);
+}
+
+struct step marks_step(const struct value *list, struct tag_reader *reader)
+{
+    return (struct step){SQL_READ_TAGS, list, pass_row, .context = reader};
+}
+
+leaf_status marks_read(struct connection *connection, const struct value *tags, size_t count,
+                       struct tag_reader reader, leaf_error *error)
+{
+    return ledger_read(connection, marks_step(&LIST(tags, count), &reader), error);
+}
+
+bool mark_is_below(struct mark mark, struct mark floor)
+{
+    return mark.generation < floor.generation ||
+           (mark.generation == floor.generation && mark.high_water < floor.high_water);
+}
+
+int64_t counter_limit(int digits)
+{
+    return digits == 0 ? INT64_MAX : 9 * permutation_smallest_id(digits) + 1;
+}
+
+bool counter_is_outgrown(int digits, int64_t plain_end)
+{
+    return digits != 0 && plain_end > permutation_smallest_id(digits);
+}

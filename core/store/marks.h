@@ -1,0 +1,45 @@
+/* A tag's counters as the store has them. Each has a mark, which outlives the tag's row. */
+#ifndef LEAF_MARKS_H
+#define LEAF_MARKS_H
+
+#include "store/ledger.h"
+
+/* A row of leaf_mark, or all zero for a counter that has none. */
+struct mark {
+    int64_t high_water, stride, generation, drop_below;
+};
+
+/* A tag's row with one of its marks. */
+struct tag_row {
+    const char *name;
+    size_t length;
+    int64_t max_id, step;
+    int digits;
+    struct mark mark;
+    int64_t held; /* the session's variable */
+};
+
+struct tag_reader {
+    void (*each)(void *context, const struct tag_row *row);
+    void *context;
+};
+
+/* The step that reads tags without locks. `list` is a LIST of them, and like `reader` must last as
+ * long as the step. The collation may bring rows whose names differ in their bytes. */
+struct step marks_step(const struct value *list, struct tag_reader *reader);
+
+/* The same as a transaction of its own. */
+LEAF_CHECKED leaf_status marks_read(struct connection *connection, const struct value *tags,
+                                    size_t count, struct tag_reader reader, leaf_error *error);
+
+/* Whether a mark has gone back from `floor`, which only the loss of commits makes it do. A later
+ * generation voids the floor. */
+bool mark_is_below(struct mark mark, struct mark floor);
+
+/* The first position of a counter that can never be reserved. */
+int64_t counter_limit(int digits);
+
+/* Whether plain IDs below `plain_end` reach an opaque width, so that the two kinds could meet. */
+bool counter_is_outgrown(int digits, int64_t plain_end);
+
+#endif

@@ -1,0 +1,187 @@
+#include "store/mysql/examine.h"
+
+#include "base/error.h"
+#include "store/mysql/sql.h"
+#include "store/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    int statement;
+    const char *privilege;
+} probes[] = {
+    {SQL_TRY_INSERT_TAG, "INSERT ON leaf_alloc"},
+    {SQL_TRY_UPDATE_TAG, "UPDATE ON leaf_alloc"},
+    {SQL_TRY_INSERT_MARK, "INSERT ON leaf_mark"},
+    {SQL_TRY_UPDATE_MARK, "UPDATE ON leaf_mark"},
+    {SQL_TRY_INSERT_WORKER, "INSERT ON leaf_worker"},
+    {SQL_TRY_UPDATE_WORKER, "UPDATE ON leaf_worker"},
+    {SQL_TRY_INSERT_META, "INSERT ON leaf_meta"},
+    {SQL_TRY_UPDATE_META, "UPDATE ON leaf_meta"},
+};
+
+static leaf_status examine_privileges(struct connection *connection,
+                                      const struct findings *findings, leaf_error *error)
+{
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
+        /* A commit, even of nothing, would be logged and would wait for a replica. */
+        struct step steps[] = {{.statement = SQL_BEGIN},
+                               {.statement = probes[i].statement},
+                               {.statement = SQL_ROLLBACK}};
+        leaf_status status = RUN(connection, steps, error);
+        if (connection->fault != STORE_NO_TABLE) {
+            TRY(status);
+        } else if (probes[i].statement == SQL_TRY_INSERT_TAG) {
+            findings_add(findings, LEAF_LOG_WARN,
+                         "without %s, this account can serve tags but not add them",
+                         probes[i].privilege);
+        } else {
+            findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s",
+                         probes[i].privilege);
+        }
+    }
+    return LEAF_OK;
+}
+
+static void report_engine(void *findings, const struct value *row)
+{
+    findings_add(findings, LEAF_LOG_ERROR,
+                 "%s uses %s, which may lose commits; run: ALTER TABLE %s ENGINE = InnoDB",
+                 row[0].text, row[1].text, row[0].text);
+}
+
+static void report_columns(void *findings, const struct value *row)
+{
+    if (row[0].number == 0) {
+        findings_add(findings, LEAF_LOG_ERROR,
+                     "leaf_alloc can hold a tag twice; run: ALTER TABLE leaf_alloc ADD UNIQUE "
+                     "(biz_tag)");
+    }
+    if (row[1].number == 0) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "max_id cannot hold every ID; run: ALTER TABLE leaf_alloc MODIFY max_id "
+                     "bigint NOT NULL DEFAULT 1");
+    }
+}
+
+static leaf_status examine_tables(struct connection *connection, const struct findings *findings,
+                                  leaf_error *error)
+{
+    struct step steps[] = {
+        {.statement = SQL_BEGIN_READING},
+        {SQL_LIST_OTHER_ENGINES, .on_row = report_engine, (void *)findings},
+        {SQL_DESCRIBE_COLUMNS, .on_row = report_columns, (void *)findings},
+        {.statement = SQL_COMMIT},
+    };
+    return RUN(connection, steps, error);
+}
+
+/* Empty for a variable that the server does not have. */
+static const char *variable(const struct rows *variables, const char *name)
+{
+    const char *value = rows_value(variables, name);
+    return value != NULL ? value : "";
+}
+
+static bool is(const struct rows *variables, const char *name, const char *value)
+{
+    return strcmp(variable(variables, name), value) == 0;
+}
+
+static leaf_status judge_variables(struct connection *connection, const struct findings *findings,
+                                   void (*judge)(const struct findings *, const struct rows *),
+                                   leaf_error *error)
+{
+    struct rows variables = {0};
+    leaf_status status = rows_read(&variables, connection, SQL_SHOW_VARIABLES, error);
+    if (status == LEAF_OK) {
+        judge(findings, &variables);
+    }
+    rows_clear(&variables);
+    return status;
+}
+
+static void judge_durability(const struct findings *findings, const struct rows *variables)
+{
+    const char *flush = "innodb_flush_log_at_trx_commit";
+    if (is(variables, flush, "0") || is(variables, flush, "2")) {
+        findings_add(findings, LEAF_LOG_ERROR,
+                     "%s is %s, so a crash can lose reservations; set it to 1", flush,
+                     variable(variables, flush));
+    }
+    if (is(variables, "log_bin", "ON") && !is(variables, "sync_binlog", "1")) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "sync_binlog is %s, so a crash can lose reservations from the binary log; set "
+                     "it to 1",
+                     variable(variables, "sync_binlog"));
+    }
+}
+
+static leaf_status examine_durability(struct connection *connection,
+                                      const struct findings *findings, leaf_error *error)
+{
+    return judge_variables(connection, findings, judge_durability, error);
+}
+
+/* The plugin's variables go by two sets of names. */
+static const struct semi_sync {
+    const char *enabled, *timeout, *wait_point, *wait_alone;
+} semi_syncs[] = {
+    {"rpl_semi_sync_master_enabled", "rpl_semi_sync_master_timeout",
+     "rpl_semi_sync_master_wait_point", "rpl_semi_sync_master_wait_no_slave"},
+    {"rpl_semi_sync_source_enabled", "rpl_semi_sync_source_timeout",
+     "rpl_semi_sync_source_wait_point", "rpl_semi_sync_source_wait_no_replica"},
+};
+
+static void judge_semi_sync(const struct findings *findings, const struct rows *variables,
+                            const struct semi_sync *names)
+{
+    const double day_ms = 24 * 60 * 60 * 1000;
+    if (strtod(variable(variables, names->timeout), NULL) < day_ms ||
+        is(variables, names->wait_alone, "OFF")) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "replication turns asynchronous when no replica answers; set %s to its "
+                     "maximum and %s to ON",
+                     names->timeout, names->wait_alone);
+    }
+    if (is(variables, names->wait_point, "AFTER_COMMIT")) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "a commit can be seen before a replica has it; set %s to AFTER_SYNC",
+                     names->wait_point);
+    }
+}
+
+static void judge_replication(const struct findings *findings, const struct rows *variables)
+{
+    bool waits_for_replicas = !is(variables, "group_replication_group_name", "");
+    for (size_t i = 0; i < sizeof semi_syncs / sizeof *semi_syncs; i++) {
+        if (is(variables, semi_syncs[i].enabled, "ON")) {
+            waits_for_replicas = true;
+            judge_semi_sync(findings, variables, &semi_syncs[i]);
+        }
+    }
+    if (is(variables, "wsrep_on", "ON")) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "Galera can lose commits when nodes crash or are cut off; prefer Group "
+                     "Replication or semi-synchronous replication");
+    } else if (is(variables, "log_bin", "ON") && !waits_for_replicas) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "if this server has replicas, they are asynchronous, and promoting one can "
+                     "lose reservations; use Group Replication or semi-synchronous replication");
+    }
+}
+
+static leaf_status examine_replication(struct connection *connection,
+                                       const struct findings *findings, leaf_error *error)
+{
+    return judge_variables(connection, findings, judge_replication, error);
+}
+
+const struct examination mysql_examinations[] = {
+    {"privileges", "may select, insert and update", examine_privileges},
+    {"tables", "InnoDB, with a unique tag and a 64-bit max_id", examine_tables},
+    {"durability", "every commit is flushed to disk", examine_durability},
+    {"replication", "no setting shows that a failover would lose commits", examine_replication},
+    {.subject = NULL},
+};

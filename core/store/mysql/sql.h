@@ -1,0 +1,41 @@
+#ifndef LEAF_MYSQL_SQL_H
+#define LEAF_MYSQL_SQL_H
+
+#include "store/statements.h"
+
+/* The driver's own statements, in the form of STATEMENTS. */
+/* clang-format off */
+#define MYSQL_STATEMENTS(X)                                                                        \
+    X(ROLLBACK, "")                                                                                \
+    /* These two set up a session, and nothing in them is inherited from the server's defaults. */ \
+    X(SET_VARIABLES, "")                                                                           \
+    X(SET_READ_COMMITTED, "")                                                                      \
+    /* For a server that logs statements, which refuses writes under READ COMMITTED. */            \
+    X(SET_REPEATABLE_READ, "")                                                                     \
+    /* -> version, whether it logs statements, commits that have long waited for a replica */      \
+    X(DESCRIBE_SERVER, "tnn")                                                                      \
+    /* -> the character set and the collation of leaf_alloc.biz_tag */                             \
+    X(DESCRIBE_TAGS, "tt")                                                                         \
+    /* HOLD_FREE_TAGS without SKIP LOCKED: at a locked row it soon fails instead. */               \
+    X(HOLD_TAGS_BRIEFLY, "")                                                                       \
+    /* -> name, value; of those that bear on losing commits */                                     \
+    X(SHOW_VARIABLES, "tt")                                                                        \
+    /* -> table, engine; unless that is InnoDB */                                                  \
+    X(LIST_OTHER_ENGINES, "tt")                                                                    \
+    /* -> whether biz_tag is unique, and whether max_id has 64 bits */                             \
+    X(DESCRIBE_COLUMNS, "nn")                                                                      \
+    /* These match no row, so they test a right and change nothing. */                             \
+    X(TRY_INSERT_TAG, "") X(TRY_UPDATE_TAG, "")                                                    \
+    X(TRY_INSERT_MARK, "") X(TRY_UPDATE_MARK, "")                                                  \
+    X(TRY_INSERT_WORKER, "") X(TRY_UPDATE_WORKER, "")                                              \
+    X(TRY_INSERT_META, "") X(TRY_UPDATE_META, "")
+/* clang-format on */
+
+enum {
+    MYSQL_LAST_COMMON = SQL_COMMON_COUNT - 1,
+    MYSQL_STATEMENTS(STATEMENT_NAME)
+};
+
+extern const struct statement mysql_statements[];
+
+#endif

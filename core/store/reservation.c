@@ -1,0 +1,292 @@
+/* A reservation is sent on terms that are nearly always right, and the database takes nothing
+ * unless they are. The same trip reads the rows, and the few that took nothing are tried again on
+ * terms that fit what was read. */
+#include "store/reservation.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <string.h>
+
+enum {
+    /* A repair leaves room for this many strides that other nodes may have taken unseen. */
+    REPAIR_STRIDES = 10,
+    TRIPS_MAX = 4,
+    STEPS_PER_GROUP = 4,
+};
+
+/* See enum term. Counters with equal terms can share their statements. */
+struct terms {
+    int64_t writes, digits, size, from, generation, new_generation, stride;
+};
+
+struct attempt {
+    struct reservation *reservation;
+    struct terms terms;
+    int64_t floor;
+    struct found {
+        bool exists;
+        int64_t max_id, step, plain_high_water;
+        struct mark mark;
+    } found;
+};
+
+/* Attempts in the order of their names, which all take their range or none does. */
+struct group {
+    struct attempt *attempts;
+    size_t count;
+    struct value arguments[TERM_COUNT];
+    struct tag_reader reader;
+    const struct step *raise_max_ids;
+    int64_t held; /* how many of its rows were locked */
+};
+
+static struct attempt first_attempt(struct reservation *wanted)
+{
+    const int64_t generation = wanted->floor.generation;
+    const int64_t size = smaller(wanted->size, counter_limit(wanted->digits) - 1);
+    const bool writes = size > 0 && size >= wanted->at_least;
+    return (struct attempt){
+        wanted,
+        {writes, wanted->digits, size, 1, generation, generation, larger(size, wanted->stride)},
+        .floor = wanted->floor.high_water,
+    };
+}
+
+static int compare_attempts(const void *left, const void *right)
+{
+    const struct attempt *a = left, *b = right;
+    int order = memcmp(&a->terms, &b->terms, sizeof a->terms);
+    return order != 0 ? order : strcmp(a->reservation->tag, b->reservation->tag);
+}
+
+static int compare_name(const void *name, const void *attempt)
+{
+    return strcmp(name, ((const struct attempt *)attempt)->reservation->tag);
+}
+
+static void note_row(void *context, const struct tag_row *row)
+{
+    struct group *group = context;
+    struct attempt *attempt =
+        bsearch(row->name, group->attempts, group->count, sizeof *attempt, compare_name);
+    if (attempt == NULL || strlen(row->name) != row->length) {
+        return;
+    }
+    group->held = attempt->terms.writes ? row->held : 0;
+    attempt->found.exists = true;
+    attempt->found.max_id = row->max_id;
+    attempt->found.step = row->step;
+    if (row->digits == 0) {
+        attempt->found.plain_high_water = row->mark.high_water;
+    }
+    if (row->digits == attempt->terms.digits) {
+        attempt->found.mark = row->mark;
+    }
+}
+
+/* Writes the group's steps, and returns their end. `tags` has room for its names. */
+static struct step *add_steps(struct group *group, struct value *tags, bool wait, struct step *step)
+{
+    const struct terms *terms = &group->attempts->terms;
+    int64_t floor = INT64_MAX;
+    for (size_t i = 0; i < group->count; i++) {
+        tags[i] = TAG(group->attempts[i].reservation->tag);
+        floor = smaller(floor, group->attempts[i].floor);
+        group->attempts[i].found = (struct found){.exists = false};
+    }
+    struct value *arguments = group->arguments;
+    arguments[TERM_TAGS] = LIST(tags, group->count);
+    arguments[TERM_TAG_COUNT] = NUMBER((int64_t)group->count);
+    arguments[TERM_DIGITS] = NUMBER(terms->digits);
+    arguments[TERM_SIZE] = NUMBER(terms->size);
+    arguments[TERM_FROM] = NUMBER(terms->from);
+    arguments[TERM_LAST_START] = NUMBER(counter_limit((int)terms->digits) - terms->size);
+    arguments[TERM_FLOOR] = NUMBER(floor);
+    arguments[TERM_GENERATION] = NUMBER(terms->generation);
+    arguments[TERM_NEW_GENERATION] = NUMBER(terms->new_generation);
+    arguments[TERM_STRIDE] = NUMBER(terms->stride);
+    group->reader = (struct tag_reader){note_row, group};
+
+    if (terms->writes) {
+        *step++ = (struct step){wait ? SQL_HOLD_TAGS : SQL_HOLD_FREE_TAGS, .arguments = arguments};
+        *step++ = (struct step){SQL_RAISE_MARKS, .arguments = arguments};
+    }
+    /* Here it sees the new marks and the old max_id. */
+    *step++ = marks_step(arguments, &group->reader);
+    if (terms->writes && terms->digits == 0) {
+        group->raise_max_ids = step;
+        *step++ = (struct step){SQL_RAISE_MAX_IDS, .arguments = arguments};
+    }
+    return step;
+}
+
+static bool is_outgrown(const struct attempt *attempt)
+{
+    const struct found *found = &attempt->found;
+    return counter_is_outgrown(attempt->reservation->digits,
+                               larger(found->max_id, found->plain_high_water));
+}
+
+static void settle(const struct attempt *attempt, leaf_range range)
+{
+    struct reservation *reservation = attempt->reservation;
+    reservation->outcome = OUTCOME_RESERVED;
+    reservation->outgrown = is_outgrown(attempt);
+    reservation->range = reservation->outgrown ? (leaf_range){range.end, range.end} : range;
+    reservation->mark = attempt->found.mark;
+    reservation->step = attempt->found.step;
+}
+
+static void note_lowered(const struct attempt *attempt, int64_t high_water)
+{
+    struct reservation *reservation = attempt->reservation;
+    if (reservation->digits == 0 && high_water > 1 && attempt->found.max_id < high_water &&
+        !reservation->repaired) {
+        reservation->lowered = true;
+        reservation->found = attempt->found.max_id;
+    }
+}
+
+/* Sets the terms that fit the row as it was found, which may be to write nothing. */
+static void fit_terms(struct attempt *attempt, struct mark before)
+{
+    struct reservation *wanted = attempt->reservation;
+    const struct found *found = &attempt->found;
+    const int64_t limit = counter_limit(wanted->digits);
+    struct terms *terms = &attempt->terms;
+    terms->generation = terms->new_generation = found->mark.generation;
+    attempt->floor = found->mark.high_water;
+
+    if (mark_is_below(before, wanted->floor) && !wanted->repaired) {
+        int64_t stride =
+            larger(wanted->floor.stride, smaller(found->step, larger(wanted->size, 1)));
+        terms->from = capped_sum(wanted->floor.high_water, capped_product(stride, REPAIR_STRIDES));
+        terms->from = smaller(terms->from, limit);
+        wanted->repaired = true;
+        wanted->found = before.high_water;
+    }
+    if (found->mark.generation > wanted->floor.generation) {
+        terms->from = 1;
+        wanted->repaired = false;
+    } else {
+        terms->new_generation = wanted->floor.generation;
+    }
+    note_lowered(attempt, before.high_water);
+
+    int64_t first = larger(larger(found->mark.high_water, terms->from),
+                           wanted->digits == 0 ? found->max_id : 1);
+    terms->size = smaller(wanted->size, larger(limit - first, 0));
+    if (terms->size < wanted->at_least || is_outgrown(attempt)) {
+        terms->size = 0;
+    }
+    terms->stride = terms->size > 0 ? larger(terms->size, wanted->stride) : wanted->floor.stride;
+    terms->writes = terms->size > 0 || ((wanted->repaired || wanted->lowered) && first <= limit);
+    if (!terms->writes) {
+        settle(attempt, (leaf_range){first, first});
+    }
+}
+
+/* Settles the attempt, or prepares the next. */
+static void judge(struct attempt *attempt, const struct group *group)
+{
+    struct reservation *reservation = attempt->reservation;
+    if (!attempt->found.exists) {
+        reservation->outcome = OUTCOME_NO_TAG;
+        return;
+    }
+    const struct terms tried = attempt->terms;
+    const int64_t tried_floor = attempt->floor, end = attempt->found.mark.high_water;
+    struct mark before = attempt->found.mark;
+    if (group->held == (int64_t)group->count) {
+        /* The statements saw only the group's lowest floor, and no lock where a table takes none.
+         */
+        before.high_water -= tried.size;
+        bool undisturbed =
+            group->raise_max_ids == NULL || group->raise_max_ids->matched == (int64_t)group->count;
+        if (undisturbed && !mark_is_below(before, reservation->floor) &&
+            end <= counter_limit(reservation->digits)) {
+            note_lowered(attempt, smaller(before.high_water, reservation->floor.high_water));
+            settle(attempt, (leaf_range){before.high_water, end});
+            return;
+        }
+        attempt->found.max_id = larger(attempt->found.max_id, reservation->digits == 0 ? end : 0);
+    }
+    fit_terms(attempt, before);
+
+    const struct terms *fitting = &attempt->terms;
+    if (reservation->outcome == OUTCOME_FAILED && group->held == 0 && tried.writes &&
+        end >= tried_floor && fitting->size == tried.size && fitting->from == tried.from &&
+        fitting->generation == tried.generation) {
+        reservation->outcome = OUTCOME_PASSED_OVER;
+    }
+}
+
+static size_t group_length(const struct attempt *attempts, size_t most)
+{
+    size_t length = 1;
+    while (length < most &&
+           memcmp(&attempts[length].terms, &attempts->terms, sizeof attempts->terms) == 0) {
+        length++;
+    }
+    return length;
+}
+
+static leaf_status make_trip(struct connection *connection, struct attempt *attempts, size_t count,
+                             size_t group_max, bool wait, leaf_error *error)
+{
+    struct group *groups = allocated(calloc(count, sizeof *groups)), *groups_end = groups;
+    struct value *tags = allocated(calloc(count, sizeof *tags));
+    struct step *steps = allocated(calloc(STEPS_PER_GROUP * count + 1, sizeof *steps)),
+                *end = steps;
+    for (size_t i = 0; i < count; i += groups_end++->count) {
+        groups_end->attempts = &attempts[i];
+        groups_end->count =
+            group_length(&attempts[i], count - i < group_max ? count - i : group_max);
+        end = add_steps(groups_end, &tags[i], wait, end);
+    }
+    if (wait) {
+        end++->statement = SQL_STILL_OPEN;
+    }
+    leaf_status status = end - steps == 1
+                             ? ledger_read(connection, steps[0], error)
+                             : ledger_write(connection, steps, (size_t)(end - steps), error);
+    for (const struct group *group = groups; status == LEAF_OK && group < groups_end; group++) {
+        for (size_t i = 0; i < group->count; i++) {
+            judge(&group->attempts[i], group);
+        }
+    }
+    free(steps);
+    free(tags);
+    free(groups);
+    return status;
+}
+
+leaf_status ledger_reserve(struct connection *connection, struct reservation *reservations,
+                           size_t count, bool wait, leaf_error *error)
+{
+    struct attempt *attempts = allocated(calloc(count, sizeof *attempts));
+    for (size_t i = 0; i < count; i++) {
+        attempts[i] = first_attempt(&reservations[i]);
+    }
+    qsort(attempts, count, sizeof *attempts, compare_attempts);
+
+    leaf_status status = LEAF_OK;
+    for (int trip = 0; trip < TRIPS_MAX && count > 0 && status == LEAF_OK; trip++) {
+        /* One locked row fails its whole group, so the later trips have none. */
+        status = make_trip(connection, attempts, count,
+                           trip == 0 ? connection->driver->list_max : 1, wait, error);
+        size_t unsettled = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (attempts[i].reservation->outcome == OUTCOME_FAILED) {
+                attempts[unsettled++] = attempts[i];
+            }
+        }
+        count = unsettled;
+    }
+    for (size_t i = 0; i < count && status == LEAF_OK; i++) {
+        attempts[i].reservation->outcome = OUTCOME_PASSED_OVER;
+    }
+    free(attempts);
+    return status;
+}

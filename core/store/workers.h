@@ -1,0 +1,37 @@
+/* Reserving spans of snowflake workers' time. */
+#ifndef LEAF_WORKERS_H
+#define LEAF_WORKERS_H
+
+#include "store/ledger.h"
+
+/* One worker's time from `from_ms` up to but not including `until_ms`. */
+struct span {
+    int64_t datacenter, worker, token, from_ms, until_ms;
+};
+
+/* Records the layout if the store has none, and refuses another. `meta` is as last read. */
+LEAF_CHECKED leaf_status ledger_agree_layout(struct connection *connection, struct meta *meta,
+                                             leaf_error *error);
+
+/* Reserves the span for the highest worker that is free by its start, and fills in that worker, or
+ * -1 if there is none. */
+LEAF_CHECKED leaf_status ledger_lease(struct connection *connection, struct span *span,
+                                      leaf_error *error);
+
+enum lease_state {
+    LEASE_HELD,
+    LEASE_RESTORED,  /* held, but the store had forgotten some of it */
+    LEASE_SUCCEEDED, /* another node has later time, so the span cannot grow */
+    LEASE_LOST,      /* another node has some of the same time */
+};
+
+/* Checks a span against the store and, if it is held, makes it last until `until_ms`. */
+LEAF_CHECKED leaf_status ledger_extend(struct connection *connection, const struct span *span,
+                                       int64_t until_ms, enum lease_state *state,
+                                       leaf_error *error);
+
+/* Frees the span from `end_ms` on, unless another node has the worker by now. */
+LEAF_CHECKED leaf_status ledger_give_back(struct connection *connection, const struct span *span,
+                                          int64_t end_ms, leaf_error *error);
+
+#endif
