@@ -11,7 +11,8 @@ bench-matrix: ## measure every mode, front end and batch size, and the awkward l
 bench-endurance: ## watch memory and descriptors through ten minutes of mixed load
 bench bench-matrix bench-endurance:
 	@scripts/install-deps build database bench
-	@+$(SUBMAKE) --silent all $(BUILD)/fault-proxy bench-programs $(BUILD)/bench/released-library
+	@+$(SUBMAKE) --silent all $(BUILD)/fault-proxy bench-programs $(BUILD)/bench/released-library \
+	    $(BUILD)/bench/Caller.class $(BUILD)/bench/go-caller
 	@$(BENCH) $(if $(DURATION),--duration $(DURATION)) $(if $(REPEAT),--repeat $(REPEAT)) \
 	    $(or $(ONLY),$@)
 
@@ -36,9 +37,15 @@ $(BUILD)/bench/released-library: tests/bench/library.c $(RELEASED)/leafd
 	$(COMPILE) -c -o $@.o $<
 	$(LINK) -o $@ $@.o $(RELEASED)/libleaf.a $(CORE_LIBS) $(call package_libs,uuid)
 
+$(BUILD)/bench/Caller.class: tests/bench/callers/Caller.java $(BUILD)/clients/leafd-client.jar
+	javac -Xlint:all -cp $(lastword $^) -d $(@D) $<
+
+$(BUILD)/bench/go-caller: tests/bench/callers/go/caller.go $(wildcard clients/go/*)
+	cd $(<D) && go build -buildvcs=false -o '$(abspath $@)'
+
 # Neither includes Check or libcurl, which need not be installed.
 $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/tests/support/proxy%o: TEST_CFLAGS :=
 
 lint-python: lint-bench
 lint-bench:
-	@mypy --strict --cache-dir=$(BUILD)/mypy-bench tests/bench
+	@MYPYPATH=clients/python mypy --strict --cache-dir=$(BUILD)/mypy-bench tests/bench

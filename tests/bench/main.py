@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import clients
 import matrix
 import plot
 import report
@@ -29,6 +30,7 @@ SUITES: dict[str, dict[str, Section]] = {
         "sequence": targets.sequence,
         "redis": targets.redis,
         "library": targets.in_process,
+        "clients": clients.libraries,
         "footprint": targets.footprint,
         "flood": targets.flood,
         "nodes": reservations.eight_nodes,

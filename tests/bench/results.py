@@ -33,7 +33,7 @@ class Run:
 
     def is_baseline(self) -> bool:
         return self.name.startswith(("nginx", "libmicrohttpd", "Redis ", "INSERT", "atomic_",
-                                     "libuuid"))
+                                     "libuuid", "bare "))
 
 
 Job = Callable[[float], Run]
