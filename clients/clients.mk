@@ -3,6 +3,8 @@
 CLIENTS   := $(BUILD)/clients
 GO_MODULE := $(shell sed -n 's/^module //p' clients/go/go.mod)
 
+CLIENT_MANIFESTS := clients/java/pom.xml clients/python/pyproject.toml clients/node/package.json
+
 CLIENT_JAR   := $(CLIENTS)/leafd-client.jar
 CLIENT_WHEEL := $(CLIENTS)/leafd_client-$(VERSION)-py3-none-any.whl
 CLIENT_NPM   := $(CLIENTS)/leafd-client-$(VERSION).tgz
@@ -15,6 +17,7 @@ fresh_stage = rm -rf $(STAGE) $@ && mkdir -p $(STAGE) $(@D)
 .PHONY: clients
 
 clients: ## build the Java, Go, Python and Node clients' packages in build/clients
+	@! grep -LF '$(VERSION)' $(CLIENT_MANIFESTS) | sed 's/$$/: set the version to $(VERSION)/' | grep .
 	@scripts/install-deps clients
 	@+$(SUBMAKE) --silent $(CLIENT_JAR) $(CLIENT_WHEEL) $(CLIENT_NPM) $(CLIENT_GO)
 

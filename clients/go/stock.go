@@ -120,6 +120,7 @@ func (s *stock) awaitChange(ctx context.Context, w wait) error {
 func (s *stock) drop() {
 	s.generation.Add(1)
 	s.ranges, s.held, s.recentUse, s.refilling, s.failure = nil, 0, 0, false, failure{}
+	s.usedAt = time.Now() // a restored process may have another clock
 	s.announceChange()
 }
 

@@ -60,7 +60,8 @@ def a_frozen_node_is_passed_over_under_load(stage):
     # Its late answer must not be taken for that of a later request.
     first.thaw()
     second.kill()
-    caller.next(200_000)
+    caller.drop()
+    assert caller.next(5000)[-1] < 10**12
 
 
 @case()
@@ -333,6 +334,7 @@ def bad_settings_are_refused_at_once_and_no_secret_is_shown(stage):
     ]:
         message = refusal("settings", stage.caller, *nodes, **options)
         assert cause in message and "s3cret" not in message, message
+    stage.caller("http://leaf_1", "https://[::1]:8443")  # good, and never contacted
 
 
 # Dropping, closing and ending
@@ -341,8 +343,7 @@ def bad_settings_are_refused_at_once_and_no_secret_is_shown(stage):
 def a_drop_forgets_every_id_and_connection(stage):
     node = stage.node()
     caller = stage.caller(node)
-    caller.next(1000)
-    caller.take("snowflake")
+    caller.next()
     mark = int(node.get("/api/segment/get/orders")[1])
     caller.drop()
     wait_until(lambda: node.connections() == 0)

@@ -8,7 +8,7 @@ import java.net.ProtocolException;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import java.net.URI;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Locale;
@@ -27,7 +27,7 @@ final class Connection {
     private static final Pattern STATUS_LINE = Pattern.compile("HTTP/1\\.[01] [2-5]\\d\\d.*");
     private static final int ANSWER_BYTES_MAX = 64 << 20;
 
-    private final URI url;
+    private final URL url;
     private final SSLContext tls;
     private final Socket plain = new Socket(Proxy.NO_PROXY);
     private final byte[] buffer = new byte[4096];
@@ -38,7 +38,7 @@ final class Connection {
     private long deadlineNanos;
     private long usedAtNanos;
 
-    Connection(URI url, SSLContext tls) {
+    Connection(URL url, SSLContext tls) {
         this.url = url;
         this.tls = tls;
     }
@@ -90,11 +90,10 @@ final class Connection {
     }
 
     private Socket connect() throws IOException {
-        boolean secure = url.getScheme().equals("https");
-        int port = url.getPort() >= 0 ? url.getPort() : secure ? 443 : 80;
+        int port = url.getPort() >= 0 ? url.getPort() : url.getDefaultPort();
         plain.connect(new InetSocketAddress(url.getHost(), port), millisLeft());
         plain.setTcpNoDelay(true);
-        if (!secure) {
+        if (url.getProtocol().equals("http")) {
             return plain;
         }
         SSLSocketFactory factory = tls != null

@@ -1,39 +1,46 @@
 package leafd;
 
 import java.io.IOException;
+import java.net.MalformedURLException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URL;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 
 /** One node's address, and the idle connections to it. */
 final class Node {
-    private static final Pattern URL = Pattern.compile("https?://[^@?#\\s]+");
-    private static final String BAD_URL = "a node's URL must be like http://host:8080";
     /** A firewall may silently forget a connection that has been idle for longer. */
     private static final long IDLE_NANOS = 30_000_000_000L;
 
-    private final URI url;
+    private final URL url;
     private final SSLContext tls;
     /** Replaced to disown the connections in use, and null once closed. Guarded by this object. */
     private Deque<Connection> idle = new ArrayDeque<>();
 
     Node(String address, SSLContext tls) {
-        if (!URL.matcher(address.strip()).matches()) {
-            throw new IllegalArgumentException(BAD_URL);
-        }
-        this.url = URI.create(address.strip().replaceAll("/+$", ""));
+        this.url = parse(address.strip().replaceAll("/+$", ""));
         this.tls = tls;
-        if (url.getHost() == null || url.getPort() > 65_535) {
-            throw new IllegalArgumentException(BAD_URL);
+    }
+
+    private static URL parse(String address) {
+        try {
+            // Unlike a URI, a URL has a host even if the name holds an underscore.
+            URL url = new URI(address).toURL();
+            if (address.matches("https?://[^@?#/:][^@?#]*") && url.getPort() <= 65_535) {
+                return url;
+            }
+        } catch (URISyntaxException | MalformedURLException | IllegalArgumentException ignored) {
+            // Its message could show a password.
         }
+        throw new IllegalArgumentException("a node's URL must be like http://host:8080");
     }
 
     Answer get(String path, String headers, long deadlineNanos) throws IOException {
-        String request = "GET " + url.getRawPath() + path + " HTTP/1.1\r\nHost: "
-                + url.getRawAuthority() + "\r\n" + headers + "\r\n";
+        String request = "GET " + url.getPath() + path + " HTTP/1.1\r\nHost: "
+                + url.getAuthority() + "\r\n" + headers + "\r\n";
         Deque<Connection> pool;
         Connection kept;
         synchronized (this) {

@@ -70,6 +70,7 @@ final class Stock {
         ranges.clear();
         held = 0;
         recentUse = 0;
+        usedAtNanos = System.nanoTime(); // a restored process may have another clock
         refilling = false;
         failure = null;
         changed.signalAll();
