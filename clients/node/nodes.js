@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { urlToHttpOptions } from "node:url";
 
 const REST_MS = 10_000;
 // While others remain to be tried, a node gets at most one such share of the timeout.
@@ -137,6 +138,7 @@ class Node {
   /** When it last failed, or 0 if it has answered since. */
   failedAt = 0;
   #address;
+  #prefix;
   #protocol;
   #newAgent;
   #agent;
@@ -151,8 +153,10 @@ class Node {
     if (!/^https?:\/\/[^@?#\s]+$/.test(this.url)) {
       throw new TypeError("a node's URL must be like http://host:8080");
     }
-    this.#address = new URL(this.url);
-    this.#protocol = this.#address.protocol === "https:" ? https : http;
+    const { protocol, hostname, port, path } = urlToHttpOptions(new URL(this.url));
+    this.#address = { hostname, port };
+    this.#prefix = path === "/" ? "" : path;
+    this.#protocol = protocol === "https:" ? https : http;
     this.#newAgent = () => new this.#protocol.Agent({ ...tls, keepAlive: true, timeout: IDLE_MS });
     this.#agent = this.#newAgent();
   }
@@ -165,9 +169,9 @@ class Node {
    * @returns {Promise<Reply>}
    */
   async get(path, headers, deadline, background) {
-    // Kept out of the URL, which would resolve a tag named "..".
-    const target = this.#address.pathname.replace(/\/$/, "") + path;
-    const request = this.#protocol.get(this.#address, { path: target, headers, agent: this.#agent });
+    // Not given as a URL, which would resolve a tag named "..".
+    const target = { ...this.#address, path: this.#prefix + path };
+    const request = this.#protocol.get({ ...target, headers, agent: this.#agent });
     request.on("socket", (socket) => socket.unref());
     let timer;
     try {
