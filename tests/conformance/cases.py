@@ -343,7 +343,7 @@ def bad_settings_are_refused_at_once_and_no_secret_is_shown(stage):
 def a_drop_forgets_every_id_and_connection(stage):
     node = stage.node()
     caller = stage.caller(node)
-    caller.next()
+    caller.next(2)  # enough to leave part of a slice, and too few to start a fetch
     mark = int(node.get("/api/segment/get/orders")[1])
     caller.drop()
     wait_until(lambda: node.connections() == 0)
