@@ -368,7 +368,8 @@ def a_range_on_its_way_at_a_drop_is_not_used(stage):
 
 @case("java", "go")
 def a_drop_reaches_cursors(stage):
-    ids = stage.caller(stage.node()).take("dropping-cursor", 20)
+    stage.add_tag("wide", step=1_000_000)  # so that no range is cut short
+    ids = stage.caller(stage.node()).take("dropping-cursor", 20, "wide")
     assert all(later - earlier >= 16 for earlier, later in zip(ids, ids[1:])), ids
 
 

@@ -44,6 +44,6 @@ if kind == "steady":
     print("warm", flush=True)
     print(longest_ms(tag, int(length_ms) / 1000))
 else:
-    source = Counter() if kind == "bare" else tag
+    source: Counter | leafd.Tag = Counter() if kind == "bare" else tag
     rate(source, int(warm_up_ms) / 1000)
     print(rate(source, int(length_ms) / 1000))
