@@ -446,6 +446,26 @@ def forked_children_never_use_their_parents_ids(stage):
 
 
 @case("python")
+def uwsgis_workers_neither_hang_nor_share_their_masters_ids(stage):
+    def two_workers_have_answered():
+        worker, *taken = site.get("/")[1].split()
+        workers.add(worker)
+        ids.extend(taken)
+        return len(workers) == 2
+
+    site, workers, ids = stage.dead_node(), set(), []
+    site.process = stage.start(
+        "uwsgi-core", "--plugin", "python3", "--master", "--no-orphans", "--processes", "2",
+        "--max-requests", "1", "--min-worker-lifetime", "0",  # so that no worker answers them all
+        "--http-socket", f"127.0.0.1:{site.port}", "--pythonpath", stage.language.site,
+        "--wsgi-file", HERE / "python_uwsgi.py", "--pyargv", stage.node().url, "--need-app")
+    wait_until(site.listens)
+    wait_until(two_workers_have_answered)
+    site.kill(signal.SIGINT)
+    assert len(ids) == len(set(ids)) >= 100
+
+
+@case("python")
 def it_is_a_default_in_sqlalchemy(stage):
     run(*stage.language.python, HERE / "python_sqlalchemy.py", stage.node().url)
 

@@ -82,7 +82,8 @@ class Python:
     def __init__(self, folder):
         self.python = self.install(folder, PACKAGES / f"leafd_client-{VERSION}-py3-none-any.whl")
         self.driver = [*self.python, DRIVERS / "driver.py"]
-        assert (folder / "site/leafd/py.typed").exists()
+        self.site = folder / "site"
+        assert (self.site / "leafd/py.typed").exists()
 
     def install_from_git(self, folder):
         url = f"git+{git_url_of_the_clients(folder)}#subdirectory=clients/python"

@@ -49,6 +49,12 @@ def watch(holder: Holder) -> None:
     _holders.add(holder)
 
 
+def threads_are_safe() -> bool:
+    """uWSGI's master forks without taking the GIL. If a thread has it then, the worker hangs."""
+    worker_id = getattr(sys.modules.get("uwsgi"), "worker_id", None)
+    return worker_id is None or worker_id() != 0
+
+
 def _after_fork() -> None:
     settled[0] = 0
     settle()

@@ -127,7 +127,8 @@ class Stock:
             raise Error("unavailable", "no node answered in time")
         self.held = 0  # in case an exception broke into a cut
         self.start_refill()
-        self.changed.wait(left)
+        if self.refilling:
+            self.changed.wait(left)
 
     def wanted(self) -> int:
         return max(1, min(int(self.recent_use * FORESIGHT), STOCK_MAX))
@@ -136,7 +137,9 @@ class Stock:
         return self.held < self.wanted()
 
     def start_refill(self) -> None:
-        if not self.refilling:
+        if not _fork.threads_are_safe():
+            self.refill()
+        elif not self.refilling:
             threading.Thread(target=self.refill, name="leafd-refill", daemon=True).start()
             self.refilling = True
 
