@@ -24,6 +24,23 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps answering {{ $labels.code }}."
 
+      - alert: LeafTagFailing
+        # The window bridges the pauses of a caller who asks seldom.
+        expr: max_over_time(leaf_tag_failing[1m]) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing requests for {{ $labels.tag }}."
+
+      - alert: LeafIdSpaceEnding
+        # A counter that its callers have left stops rising, and is then only a warning.
+        expr: >-
+          max by (job, tag, digits)
+          (leaf_tag_space_used_ratio >= 0.95 and delta(leaf_tag_space_used_ratio[1d]) > 0)
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.tag }} is in use, and {{ $value | humanizePercentage }} of its IDs are gone."
+
       - alert: LeafStoreLostCommits
         # The second half catches a repair made at start-up, before the first scrape.
         expr: >-

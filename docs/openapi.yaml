@@ -177,7 +177,7 @@ paths:
       parameters:
         - name: filter
           in: query
-          description: Text to find in a tag's name or description.
+          description: Text to find in a tag's name or description. A tag of that name comes first.
           schema: {type: string}
         - name: order
           in: query
@@ -209,7 +209,8 @@ paths:
     get:
       operationId: getPage
       tags: [Operations]
-      summary: The status page.
+      summary: The status page, which holds no data and asks for a token itself.
+      security: []
       responses:
         "200":
           description: The page.
@@ -221,6 +222,7 @@ paths:
       operationId: getPageFile
       tags: [Operations]
       summary: A style sheet or script of the status page.
+      security: []
       parameters:
         - {name: file, in: path, required: true, schema: {type: string}, example: status.js}
       responses:
@@ -449,6 +451,10 @@ components:
               datacenter: {type: integer, format: int64}
               worker: {type: integer, format: int64}
               sequence: {type: integer, format: int64}
+              warning:
+                type: string
+                nullable: true
+                description: From the status page's path alone. Why it is probably no snowflake ID.
     Ok:
       description: It is.
       content: {text/plain: {schema: {type: string, enum: ["ok\n"]}}}
@@ -504,7 +510,7 @@ components:
       properties:
         node:
           type: object
-          required: [name, host, version, state, started_at_ms, clock_ms, skew_ms]
+          required: [name, host, version, state, started_at_ms, clock_ms, skew_ms, auth_file, leafctl]
           properties:
             name: {type: string}
             host: {type: string}
@@ -513,6 +519,14 @@ components:
             started_at_ms: {$ref: "#/components/schemas/UnixMs"}
             clock_ms: {type: integer, format: int64, description: "The ID clock, in Unix time."}
             skew_ms: {type: integer, format: int64, description: How far that is ahead of the host's.}
+            auth_file: {type: string, nullable: true, description: Null if tokens are off.}
+            leafctl:
+              type: object
+              description: How to run leafctl on this node's store, from a shell on its host.
+              required: [command, user]
+              properties:
+                command: {type: string, description: It names a variable in place of any secret.}
+                user: {type: string, nullable: true, description: Whom to run it as.}
         store:
           type: object
           required: [address, problem, latency_us, reservations, failures, repairs]
@@ -556,14 +570,21 @@ components:
           type: object
           nullable: true
           description: Null if IDs by tag are off. Only `matching` depends on the query.
-          required: [total, loaded, matching, low_on_runway, low_on_space, shortest_runway,
-                     listed_at_ms, complete]
+          required: [total, loaded, matching, failing, exhausted, low_on_runway, low_on_space,
+                     pressing, shortest_runway, listed_at_ms, complete]
           properties:
             total: {type: integer}
             loaded: {type: integer}
             matching: {type: integer}
+            failing: {type: integer}
+            exhausted: {type: integer}
             low_on_runway: {type: integer}
             low_on_space: {type: integer}
+            pressing:
+              type: array
+              description: The three counters of most concern.
+              maxItems: 3
+              items: {$ref: "#/components/schemas/Tag"}
             shortest_runway: {nullable: true, allOf: [{$ref: "#/components/schemas/Tag"}]}
             listed_at_ms:
               type: integer
@@ -576,14 +597,15 @@ components:
     Tag:
       type: object
       description: One counter. A tag has one for plain IDs, and one for each opaque width.
-      required: [tag, digits, description, loaded, step, issued, buffered_per_second,
+      required: [tag, digits, description, known, loaded, step, issued, buffered_per_second,
                  sequence_per_second, current_size, current_left, spare_left, runway_seconds,
-                 high_water, limit, used, concern]
+                 high_water, limit, used, used_by_plain_ids, refused, concern]
       properties:
         tag: {type: string}
         digits: {type: integer, nullable: true, description: Null unless it is opaque.}
         description: {type: string, nullable: true}
-        loaded: {type: boolean, description: Whether this node has been asked for it.}
+        known: {type: boolean, description: False for a refused name that may be no tag.}
+        loaded: {type: boolean, description: Whether it is in use on this node.}
         step: {type: integer, format: int64}
         issued: {$ref: "#/components/schemas/Count"}
         buffered_per_second: {type: number}
@@ -594,8 +616,23 @@ components:
         runway_seconds:
           type: number
           nullable: true
-          description: How long both buffers last at the recent rate. Null while they are idle.
+          description: >-
+            How long both buffers meet the recent demand, served or refused. It is 0 while they
+            hold less than a refused batch, and null while they are idle.
         high_water: {type: string, description: The first position that no node has reserved.}
         limit: {type: string, description: The first position that cannot be reserved.}
-        used: {type: number, minimum: 0, maximum: 1, description: The share that is reserved.}
-        concern: {type: string, nullable: true, enum: [runway, space, null]}
+        used: {type: number, minimum: 0, maximum: 1, description: The share that is gone.}
+        used_by_plain_ids:
+          type: boolean
+          description: Whether `used` is how near the tag's plain IDs are to this opaque width.
+        refused:
+          type: object
+          nullable: true
+          description: Requests that got 503 or 409 from this node. Null if none is remembered.
+          required: [error, requests, per_second, seconds_ago]
+          properties:
+            error: {$ref: "#/components/schemas/ErrorCode"}
+            requests: {type: integer, format: int64}
+            per_second: {type: number, description: "IDs, lately."}
+            seconds_ago: {type: number}
+        concern: {type: string, nullable: true, enum: [failing, exhausted, runway, space, null]}

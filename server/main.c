@@ -71,7 +71,7 @@ static bool load_settings(leaf_settings *settings, int argc, char **argv, leaf_e
     return loaded;
 }
 
-static int run(const leaf_settings *settings, struct log *log)
+static int run(const leaf_settings *settings, char *const *arguments, struct log *log)
 {
     signal(SIGPIPE, SIG_IGN);
     /* Otherwise large answers' buffers go back to the kernel, only to be faulted in again. */
@@ -81,7 +81,7 @@ static int run(const leaf_settings *settings, struct log *log)
     log_start(log, (leaf_log_level)leaf_settings_number(settings, "leaf.log.level"),
               (enum log_format)leaf_settings_number(settings, "leaf.log.format"));
     struct fault fault;
-    bool served = service_run(settings, log, &fault);
+    bool served = service_run(settings, arguments, log, &fault);
     log_message(log, served ? LEAF_LOG_INFO : LEAF_LOG_ERROR, served ? "stopped" : fault.message);
     log_close(log);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
     leaf_error error;
     int status = EXIT_FAILURE;
     if (load_settings(settings, argc, argv, &error)) {
-        status = run(settings, log);
+        status = run(settings, argv, log);
     } else {
         log_start(log, LEAF_LOG_WARN, LOG_TEXT);
         log_close(log);

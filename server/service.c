@@ -161,10 +161,12 @@ static void close_handle(uv_handle_t *handle, void *unused)
     uv_close(handle, NULL);
 }
 
-bool service_run(const leaf_settings *settings, struct log *log, struct fault *fault)
+bool service_run(const leaf_settings *settings, char *const *arguments, struct log *log,
+                 struct fault *fault)
 {
     struct service service = {
         .server.settings = settings,
+        .server.arguments = arguments,
         .server.log = log,
         .server.protocols = {[PROTOCOL_HTTP] = &http_protocol,
                              [PROTOCOL_HTTPS] = &https_protocol,

@@ -7,6 +7,7 @@
 
 /* Serves until it is told to stop. It fails if it cannot start, or if the store refuses the node.
  */
-LEAF_CHECKED bool service_run(const leaf_settings *settings, struct log *log, struct fault *fault);
+LEAF_CHECKED bool service_run(const leaf_settings *settings, char *const *arguments,
+                              struct log *log, struct fault *fault);
 
 #endif

@@ -6,10 +6,43 @@
 #include <inttypes.h>
 #include <time.h>
 
-/* Java Leaf's answer: every value a string, and the date in the server's time zone. */
-static json_t *leaf_json(int64_t id, const leaf_snowflake *parts)
+enum {
+    /* How far the clocks of two nodes may differ before one's IDs look wrong to the other. */
+    AHEAD_MS = 60000
+};
+
+static json_t *plain_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
 {
-    (void)id;
+    (void)settings;
+    return json_of_snowflake(id, parts);
+}
+
+/* Any number decodes, so only its time can show that it is an ID of another kind or layout. */
+static const char *doubt(const leaf_settings *settings, int64_t unix_ms)
+{
+    const int64_t now_ms = (int64_t)time(NULL) * 1000;
+    const int64_t epoch_ms = leaf_settings_number(settings, "leaf.snowflake.epoch");
+    if (unix_ms > now_ms + leaf_settings_number(settings, "leaf.snowflake.borrow") + AHEAD_MS) {
+        return "this is dated in the future, so it is probably no snowflake ID of this layout";
+    }
+    if (unix_ms - epoch_ms < (now_ms - epoch_ms) / 100) {
+        return "this is dated just after the layout's epoch, so it is probably a counter's ID and "
+               "no snowflake";
+    }
+    return NULL;
+}
+
+static json_t *page_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
+{
+    json_t *json = json_of_snowflake(id, parts);
+    json_object_set_new(json, "warning", json_of_text(doubt(settings, parts->unix_ms)));
+    return json;
+}
+
+/* Java Leaf's answer: every value a string, and the date in the server's time zone. */
+static json_t *leaf_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
+{
+    (void)settings, (void)id;
     time_t seconds = parts->unix_ms / 1000;
     struct tm local;
     char date[TEXT_TIME_SIZE];
@@ -21,8 +54,10 @@ static json_t *leaf_json(int64_t id, const leaf_snowflake *parts)
 }
 
 static void answer(struct exchange *exchange, struct text number,
-                   json_t *describe(int64_t id, const leaf_snowflake *parts))
+                   json_t *describe(const leaf_settings *settings, int64_t id,
+                                    const leaf_snowflake *parts))
 {
+    const leaf_settings *settings = exchange->loop->server->settings;
     int64_t id;
     leaf_snowflake parts;
     leaf_error error;
@@ -31,18 +66,22 @@ static void answer(struct exchange *exchange, struct text number,
         fault_set(&fault, FAULT_BAD_REQUEST, "a snowflake ID is a whole number from 1 to %" PRId64,
                   INT64_MAX);
         reply_fault(exchange, &fault);
-    } else if (leaf_snowflake_decode(exchange->loop->server->settings, id, &parts, &error) !=
-               LEAF_OK) {
+    } else if (leaf_snowflake_decode(settings, id, &parts, &error) != LEAF_OK) {
         fault_from_error(&fault, &error);
         reply_fault(exchange, &fault);
     } else {
-        reply_object(exchange, MHD_HTTP_OK, describe(id, &parts));
+        reply_object(exchange, MHD_HTTP_OK, describe(settings, id, &parts));
     }
 }
 
 void decode_answer(struct exchange *exchange)
 {
-    answer(exchange, exchange->argument, json_of_snowflake);
+    answer(exchange, exchange->argument, plain_json);
+}
+
+void decode_answer_for_page(struct exchange *exchange)
+{
+    answer(exchange, exchange->argument, page_json);
 }
 
 void decode_answer_as_leaf(struct exchange *exchange)

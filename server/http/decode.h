@@ -5,6 +5,7 @@
 struct exchange;
 
 void decode_answer(struct exchange *exchange);
+void decode_answer_for_page(struct exchange *exchange);
 void decode_answer_as_leaf(struct exchange *exchange);
 
 #endif

@@ -28,8 +28,17 @@ static const struct file {
     {"cards.js", SCRIPT, (const unsigned char[]){
 #include "server/web/cards.js.inc"
     }},
+    {"commands.js", SCRIPT, (const unsigned char[]){
+#include "server/web/commands.js.inc"
+    }},
+    {"decoder.js", SCRIPT, (const unsigned char[]){
+#include "server/web/decoder.js.inc"
+    }},
     {"format.js", SCRIPT, (const unsigned char[]){
 #include "server/web/format.js.inc"
+    }},
+    {"session.js", SCRIPT, (const unsigned char[]){
+#include "server/web/session.js.inc"
     }},
     {"status.js", SCRIPT, (const unsigned char[]){
 #include "server/web/status.js.inc"

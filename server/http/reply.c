@@ -70,8 +70,13 @@ void reply_fault_unreported(struct exchange *exchange, const struct fault *fault
                  json_pack("{s:s, s:s}", "error", kind->name, "message", message));
     free(message);
     if (kind->http_status == MHD_HTTP_UNAUTHORIZED) {
-        /* Basic comes first, as some clients read no further, and it makes a browser ask. */
-        reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"leafd\"");
+        /* Basic comes first, as some clients read no further. It makes a browser ask, which the
+         * status page declines, having a form of its own. */
+        const char *asker =
+            MHD_lookup_connection_value(exchange->mhd, MHD_HEADER_KIND, "X-Requested-With");
+        if (!asker || strcmp(asker, "leafd") != 0) {
+            reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"leafd\"");
+        }
         reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"leafd\"");
     } else if (kind->http_status == MHD_HTTP_METHOD_NOT_ALLOWED) {
         reply_add_header(exchange, MHD_HTTP_HEADER_ALLOW, "GET, HEAD, POST");

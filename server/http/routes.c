@@ -26,9 +26,9 @@ const struct route routes[] = {
     {TEXT("/actuator/health"), probe_answer_as_spring, GRANT_NONE},
     {TEXT("/metrics"), report_answer_metrics, GRANT_STATUS},
     {TEXT("/api/status"), report_answer_status, GRANT_STATUS},
-    {TEXT("/api/status/decode/<id>"), decode_answer, GRANT_STATUS},
-    {TEXT("/"), page_answer, GRANT_STATUS},
-    {TEXT("/web/<file>"), page_answer_file, GRANT_STATUS},
+    {TEXT("/api/status/decode/<id>"), decode_answer_for_page, GRANT_STATUS},
+    {TEXT("/"), page_answer, GRANT_NONE},
+    {TEXT("/web/<file>"), page_answer_file, GRANT_NONE},
     {TEXT("/cache"), page_redirect, GRANT_NONE},
     {TEXT("/db"), page_redirect, GRANT_NONE},
 };

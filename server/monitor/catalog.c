@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <uv.h>
 
 #define MILLISECOND_NS UINT64_C(1000000)
@@ -25,20 +26,20 @@ struct catalog {
         THREAD_LISTING,
         THREAD_DONE,
     } thread_state;
-    uint64_t patience_ends_ns, stale_at_ns;
+    uint64_t patience_ends_ns, tried_at_ns;
     struct listing listing;
 };
 
 static void free_rows(struct listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
-        free((char *)listing->rows[i].name);
-        free((char *)listing->rows[i].description);
+        free(listing->rows[i].tag);
+        free(listing->rows[i].description);
     }
     free(listing->rows);
 }
 
-static void keep_row(void *context, const leaf_tag *row)
+static void keep_row(void *context, const leaf_tag *tag, int digits, int64_t high_water)
 {
     struct listing *listing = context;
     if (listing->count == ROWS_MAX) {
@@ -47,17 +48,17 @@ static void keep_row(void *context, const leaf_tag *row)
     }
     if (listing->count == listing->capacity) {
         listing->capacity = 2 * listing->capacity + 16;
-        listing->rows = allocated(reallocarray(listing->rows, listing->capacity, sizeof *row));
+        listing->rows =
+            allocated(reallocarray(listing->rows, listing->capacity, sizeof *listing->rows));
     }
-    leaf_tag *copy = &listing->rows[listing->count++];
-    *copy = *row;
-    copy->name = allocated(strdup(row->name));
-    copy->description = row->description ? allocated(strdup(row->description)) : NULL;
-}
-
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(((const leaf_tag *)one)->name, ((const leaf_tag *)other)->name);
+    const bool plain = digits == 0;
+    listing->rows[listing->count++] = (struct stored_counter){
+        .tag = allocated(strdup(tag->name)),
+        .description = plain && tag->description ? allocated(strdup(tag->description)) : NULL,
+        .digits = digits,
+        .step = tag->step,
+        .high_water = plain ? MAX(tag->max_id, high_water) : high_water,
+    };
 }
 
 static bool read_listing(const struct server *server, struct listing *listing)
@@ -66,14 +67,11 @@ static bool read_listing(const struct server *server, struct listing *listing)
     leaf_store *store;
     leaf_error error;
     bool listed = leaf_store_open_existing(server->settings, &store, &error) == LEAF_OK &&
-                  leaf_store_list_tags(store, keep_row, listing, &error) == LEAF_OK;
+                  leaf_store_list_counters(store, keep_row, listing, &error) == LEAF_OK;
     leaf_store_close(store);
     if (!listed) {
         log_write(server->log, LEAF_LOG_DEBUG, "cannot list the tags: %s", error.message);
         return false;
-    }
-    if (listing->count > 0) {
-        qsort(listing->rows, listing->count, sizeof *listing->rows, by_name);
     }
     listing->listed_at_ms = (int64_t)time(NULL) * 1000;
     return true;
@@ -91,8 +89,7 @@ static void list_tags(void *context)
         catalog->listing = other;
         other = old;
     }
-    catalog->stale_at_ns =
-        uv_hrtime() + (KEEP_MS + catalog->listing.count / ROWS_PER_EXTRA_MS) * MILLISECOND_NS;
+    catalog->tried_at_ns = uv_hrtime();
     catalog->thread_state = THREAD_DONE;
     uv_cond_broadcast(&catalog->arrived);
     uv_mutex_unlock(&catalog->lock);
@@ -115,10 +112,13 @@ static void wait_for_listing(struct catalog *catalog, uint64_t until_ns)
     }
 }
 
-void catalog_refresh(struct catalog *catalog)
+void catalog_refresh(struct catalog *catalog, enum freshness freshness)
 {
     uv_mutex_lock(&catalog->lock);
-    if (catalog->thread_state != THREAD_LISTING && uv_hrtime() >= catalog->stale_at_ns) {
+    const uint64_t keep_ms = (KEEP_MS + catalog->listing.count / ROWS_PER_EXTRA_MS) * freshness;
+    const bool stale =
+        catalog->tried_at_ns == 0 || uv_hrtime() - catalog->tried_at_ns >= keep_ms * MILLISECOND_NS;
+    if (catalog->thread_state != THREAD_LISTING && stale) {
         join(catalog);
         if (uv_thread_create(&catalog->thread, list_tags, catalog) == 0) {
             catalog->thread_state = THREAD_LISTING;

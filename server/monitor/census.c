@@ -1,38 +1,20 @@
 #include "census.h"
 
 #include "base/error.h"
+#include "monitor.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    PAUSE_US = 20,
-    YEAR_S = 365 * 24 * 3600,
+    PAUSE_US = 20
 };
 
-static double runway_of(const leaf_counter_stats *counter)
-{
-    if (counter->buffered_per_second <= 0) {
-        return INFINITY;
-    }
-    double seconds =
-        (double)(counter->current_left + counter->spare_left) / counter->buffered_per_second;
-    return seconds <= YEAR_S ? seconds : INFINITY;
-}
+/* ---- Gathering, which gives a counter one tally from each source that has it ----------------- */
 
-static void assess(struct tally *tally, double short_runway_s)
-{
-    const leaf_counter_stats *counter = &tally->counter;
-    tally->runway_s = runway_of(counter);
-    tally->used = (double)(MAX(counter->high_water, 1) - 1) / (double)(counter->limit - 1);
-    tally->concern = tally->runway_s < short_runway_s ? CONCERN_RUNWAY
-                     : tally->used >= 0.8             ? CONCERN_SPACE
-                                                      : CONCERN_NONE;
-}
-
-static struct tally *add(struct census *census, const leaf_counter_stats *counter)
+static struct tally *add(struct census *census, const char *tag, int digits)
 {
     if (census->count == census->capacity) {
         census->capacity = 2 * census->capacity + 16;
@@ -40,61 +22,162 @@ static struct tally *add(struct census *census, const leaf_counter_stats *counte
             allocated(reallocarray(census->tallies, census->capacity, sizeof *census->tallies));
     }
     struct tally *tally = &census->tallies[census->count++];
-    *tally = (struct tally){.counter = *counter};
+    *tally = (struct tally){
+        .counter = {.tag = allocated(strdup(tag)), .digits = digits, .limit = tally_limit(digits)}};
     return tally;
 }
 
-/* A tag has a plain counter even if it is asked for opaque IDs alone. */
-static bool is_placeholder(const leaf_counter_stats *counter, const leaf_counter_stats *next)
+static void add_loaded(void *census, const leaf_counter_stats *counters, size_t count)
 {
-    return counter->digits == 0 && counter->issued == 0 && next->digits != 0;
-}
-
-static void add_loaded(void *context, const leaf_counter_stats *counters, size_t count)
-{
-    struct census *census = context;
-    for (size_t i = 0; i < count; i++) {
-        if (i + 1 == count || !is_placeholder(&counters[i], &counters[i + 1])) {
-            struct tally *tally = add(census, &counters[i]);
-            tally->counter.tag = allocated(strdup(counters->tag));
-            tally->loaded = true;
-            assess(tally, census->short_runway_s);
-        }
+    /* A tag has a plain counter even if it is asked for opaque IDs alone. */
+    for (size_t i = count > 1 && counters[0].issued == 0; i < count; i++) {
+        struct tally *tally = add(census, counters[i].tag, counters[i].digits);
+        const char *tag = tally->counter.tag;
+        tally->counter = counters[i];
+        tally->counter.tag = tag;
+        tally->known = tally->loaded = true;
     }
 }
 
-void census_take(struct census *census, const struct server *server)
+static void add_stored(struct census *census, const struct stored_counter *row)
 {
-    census->short_runway_s =
-        (double)leaf_settings_number(server->settings, "leaf.segment.reserve_for") / 1000 / 10;
+    struct tally *tally = add(census, row->tag, row->digits);
+    tally->known = true;
+    tally->description = row->description;
+    tally->counter.step = row->step;
+    tally->counter.high_water = row->high_water;
+}
+
+static void add_refused(void *census, const char *tag, int digits, const struct refused *refused)
+{
+    add(census, tag, digits)->refused = *refused;
+}
+
+static void gather(struct census *census, const struct server *server,
+                   const struct listing *listing)
+{
     size_t position = 0;
     while (leaf_counter_stats_visit(server->node, &position, add_loaded, census)) {
         /* The node's lock is not fair: taken again at once, it would shut out those who wait. */
         usleep(PAUSE_US);
     }
+    for (size_t i = 0; i < listing->count; i++) {
+        add_stored(census, &listing->rows[i]);
+    }
+    const char **tags = allocated(calloc(census->count + 1, sizeof *tags));
+    for (size_t i = 0; i < census->count; i++) {
+        tags[i] = census->tallies[i].counter.tag;
+    }
+    refusals_know(server->monitor->refusals, tags, census->count);
+    free(tags);
+    refusals_visit(server->monitor->refusals, add_refused, census);
+}
+
+/* ---- Joining --------------------------------------------------------------------------------- */
+
+static bool share_a_tag(const struct tally *one, const struct tally *other)
+{
+    return strcmp(one->counter.tag, other->counter.tag) == 0;
+}
+
+/* Of one counter's tallies, the one that says most comes first. */
+static int by_counter(const void *first, const void *second)
+{
+    const struct tally *one = first, *other = second;
+    int order = strcmp(one->counter.tag, other->counter.tag);
+    order = order != 0 ? order : one->counter.digits - other->counter.digits;
+    return order != 0 ? order : (other->loaded + other->known) - (one->loaded + one->known);
+}
+
+static void join(struct census *census)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < census->count; i++) {
+        const struct tally *next = &census->tallies[i];
+        struct tally *last = count > 0 ? &census->tallies[count - 1] : NULL;
+        if (!last || last->counter.digits != next->counter.digits || !share_a_tag(last, next)) {
+            census->tallies[count++] = *next;
+            continue;
+        }
+        last->counter.high_water = MAX(last->counter.high_water, next->counter.high_water);
+        last->description = next->description ? next->description : last->description;
+        last->refused = next->refused.requests > 0 ? next->refused : last->refused;
+        free((char *)next->counter.tag);
+    }
+    census->count = count;
+}
+
+/* ---- Assessing ------------------------------------------------------------------------------- */
+
+/* `tallies` are those of one tag. */
+static void assess_tag(struct tally *tallies, size_t count, struct circumstances circumstances)
+{
+    bool known = false;
+    for (size_t i = 0; i < count; i++) {
+        known = known || tallies[i].known;
+    }
+    if (tallies[0].counter.digits == 0) {
+        circumstances.plain_high_water = tallies[0].counter.high_water;
+    }
+    for (size_t i = 0; i < count; i++) {
+        tallies[i].known = known;
+        tallies[i].description = tallies[0].description;
+        tally_assess(&tallies[i], &circumstances);
+    }
+}
+
+static bool is_worth_showing(const struct tally *tally, bool has_widths,
+                             const struct listing *listing)
+{
+    if (!tally->known) {
+        const double listed_s_ago = difftime(time(NULL), listing->listed_at_ms / 1000);
+        const bool disproved = listing->complete && listed_s_ago < tally->refused.seconds_ago;
+        return tally->concern == CONCERN_FAILING && !disproved;
+    }
+    /* A tag that is used for opaque IDs alone needs no line for its plain ones. */
+    return tally->counter.digits != 0 || !has_widths || tally->loaded ||
+           tally->counter.high_water > 1 || tally->concern != CONCERN_NONE;
+}
+
+void census_take(struct census *census, const struct server *server, const struct listing *listing)
+{
+    *census = (struct census){0};
+    gather(census, server, listing);
+    if (census->count > 0) {
+        qsort(census->tallies, census->count, sizeof *census->tallies, by_counter);
+    }
+    join(census);
+
+    leaf_node_stats stats;
+    leaf_stats(server->node, &stats);
+    const struct circumstances circumstances = {
+        .store_down = stats.store_problem != NULL,
+        .short_runway_s =
+            (double)leaf_settings_number(server->settings, "leaf.segment.reserve_for") / 1000 / 10};
+    struct tally *tallies = census->tallies;
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < census->count; first = end) {
+        while (end < census->count && share_a_tag(&tallies[first], &tallies[end])) {
+            end++;
+        }
+        assess_tag(tallies + first, end - first, circumstances);
+        for (size_t i = first; i < end; i++) {
+            if (is_worth_showing(&tallies[i], end - first > 1, listing)) {
+                tallies[kept++] = tallies[i];
+            } else {
+                free((char *)tallies[i].counter.tag);
+            }
+        }
+    }
+    census->count = kept;
 }
 
 void census_free(struct census *census)
 {
-    for (size_t i = 0; i < census->count && census->tallies[i].loaded; i++) {
+    for (size_t i = 0; i < census->count; i++) {
         free((char *)census->tallies[i].counter.tag);
     }
     free(census->tallies);
-}
-
-void census_note_row(struct tally *tally, const leaf_tag *row)
-{
-    tally->description = row->description;
-    if (tally->counter.digits == 0 && tally->counter.high_water == 0) {
-        tally->counter.high_water = MAX(row->max_id, row->high_water);
-        assess(tally, 0);
-    }
-}
-
-void census_add_row(struct census *census, const leaf_tag *row)
-{
-    const leaf_counter_stats counter = {.tag = row->name, .step = row->step, .limit = INT64_MAX};
-    census_note_row(add(census, &counter), row);
 }
 
 const char *census_mode_name(leaf_mode mode)

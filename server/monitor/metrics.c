@@ -1,19 +1,17 @@
 #include "metrics.h"
 
-#include "census.h"
 #include "monitor.h"
 #include "server/common/text.h"
 #include "server/net/loop.h"
+#include "tag_view.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    /* Counters get series in the order in which they were loaded, so that the set is steady. Past
-     * the first number only those of concern do, for the alerts' sake. */
-    SERIES_FOR_ALL = 10000,
-    SERIES_MAX = 11000,
+    /* Those of concern come first, for the alerts' sake, and then those in use. */
+    COUNTERS_MAX = 11000
 };
 
 /* ---- The format ------------------------------------------------------------------------------ */
@@ -193,16 +191,29 @@ static double used(const struct tally *tally)
     return tally->used;
 }
 
+static double failing(const struct tally *tally)
+{
+    return tally->concern == CONCERN_FAILING;
+}
+
+static double refused(const struct tally *tally)
+{
+    return (double)tally->refused.requests;
+}
+
 static const struct tag_metric {
     const char *type, *name;
     double (*value)(const struct tally *tally);
+    bool for_idle; /* also for counters that nobody asks this node for */
     const char *help;
 } tag_metrics[] = {
-    {"counter", "leaf_tag_ids_issued_total", issued, "IDs of the tag that this node has issued."},
-    {"gauge", "leaf_tag_buffered_ids", buffered, "IDs that are reserved and not yet issued."},
-    {"gauge", "leaf_tag_runway_seconds", runway, "How long those last at the recent rate."},
-    {"gauge", "leaf_tag_high_water", high_water, "The first position that no node has reserved."},
-    {"gauge", "leaf_tag_space_used_ratio", used, "The share of the ID space that is reserved."},
+    {"counter", "leaf_tag_ids_issued_total", issued, false, "IDs that this node has issued."},
+    {"counter", "leaf_tag_refused_total", refused, false, "Requests that got 503 or 409."},
+    {"gauge", "leaf_tag_failing", failing, false, "1 while requests are being refused."},
+    {"gauge", "leaf_tag_buffered_ids", buffered, false, "IDs reserved and not yet issued."},
+    {"gauge", "leaf_tag_runway_seconds", runway, false, "How long those meet the recent demand."},
+    {"gauge", "leaf_tag_high_water", high_water, true, "The first position not yet reserved."},
+    {"gauge", "leaf_tag_space_used_ratio", used, true, "The share of the ID space that is gone."},
 };
 
 static void write_tag_metric(FILE *out, const struct tag_metric *metric, const struct tally *tally)
@@ -219,25 +230,32 @@ static void write_tag_metric(FILE *out, const struct tag_metric *metric, const s
 
 static void write_tags(FILE *out, const struct server *server)
 {
-    struct census census = {0};
-    census_take(&census, server);
-    size_t shown = 0;
-    for (size_t i = 0; i < census.count && shown < SERIES_MAX; i++) {
-        if (i < SERIES_FOR_ALL || census.tallies[i].concern != CONCERN_NONE) {
-            census.tallies[shown++] = census.tallies[i];
+    struct tag_view view;
+    tag_view_open(&view, server, FRESH_FOR_METRICS, "", ORDER_CONCERN);
+    /* Only a tag that is known to exist gets series, so that callers cannot invent labels. */
+    size_t known = 0;
+    for (size_t i = 0; i < view.match_count; i++) {
+        if (view.matches[i]->known) {
+            view.matches[known++] = view.matches[i];
         }
     }
-    gauge(out, "leaf_tag_counters", (double)census.count,
+    const size_t shown = known < COUNTERS_MAX ? known : COUNTERS_MAX;
+    gauge(out, "leaf_tag_counters", (double)view.loaded,
           "Loaded counters: one for each tag, and one for each opaque width in use.");
-    gauge(out, "leaf_tag_counters_omitted", (double)(census.count - shown),
-          "Those of them that have no series, as there are too many.");
+    gauge(out, "leaf_tag_counters_omitted", (double)(known - shown),
+          "Counters, loaded or not, that have no series, as there are too many.");
+    gauge(out, "leaf_tag_listing_time_seconds", (double)view.listing->listed_at_ms / 1e3,
+          "When the store last listed its counters, in Unix time, or 0.");
     for (size_t i = 0; i < sizeof tag_metrics / sizeof tag_metrics[0]; i++) {
         family(out, tag_metrics[i].type, tag_metrics[i].name, tag_metrics[i].help);
         for (size_t j = 0; j < shown; j++) {
-            write_tag_metric(out, &tag_metrics[i], &census.tallies[j]);
+            const struct tally *tally = view.matches[j];
+            if (tag_metrics[i].for_idle || tally->loaded || tally->refused.requests > 0) {
+                write_tag_metric(out, &tag_metrics[i], tally);
+            }
         }
     }
-    census_free(&census);
+    tag_view_close(&view);
 }
 
 void metrics_write(const struct server *server, FILE *out)

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* It never asks the store. Call it off the loops. */
+/* It waits only a moment for the store. Call it off the loops. */
 void metrics_write(const struct server *server, FILE *out);
 
 #endif

@@ -3,11 +3,15 @@
 #define SERVER_MONITOR_MONITOR_H
 
 #include "catalog.h"
+#include "leafctl_line.h"
+#include "refusals.h"
 
 #include <uv.h>
 
 struct monitor {
     struct catalog *catalog;
+    struct refusals *refusals;
+    struct leafctl_line leafctl;
     int64_t started_at_ms;
     uv_mutex_t turn; /* held while a report is written, so that reports take one core at most */
     _Atomic size_t unsent_bytes;

@@ -35,6 +35,11 @@ static json_t *node_json(const struct server *server, const leaf_node_stats *sta
     put(json, "started_at_ms", json_integer(server->monitor->started_at_ms));
     put(json, "clock_ms", json_integer(stats->clock_ms));
     put(json, "skew_ms", json_integer(stats->skew_ms));
+    put(json, "auth_file", json_of_text(leaf_settings_text(server->settings, "leaf.auth.file")));
+    const struct leafctl_line *line = &server->monitor->leafctl;
+    put(json, "leafctl",
+        json_pack("{s:o, s:o}", "command", json_of_text(line->command), "user",
+                  json_of_text(line->user)));
     return json;
 }
 
@@ -91,14 +96,32 @@ static json_t *snowflake_state_json(const leaf_node_stats *stats)
     return json;
 }
 
+static json_t *refused_json(const struct refused *refused)
+{
+    if (refused->requests == 0) {
+        return json_null();
+    }
+    json_t *json = object();
+    put(json, "error", json_string(fault_kinds[refused->code].name));
+    put(json, "requests", json_integer(refused->requests));
+    put(json, "per_second", json_real(refused->per_second));
+    put(json, "seconds_ago", json_real(refused->seconds_ago));
+    return json;
+}
+
 static json_t *tally_json(const struct tally *tally)
 {
-    static const char *const concerns[] = {[CONCERN_SPACE] = "space", [CONCERN_RUNWAY] = "runway"};
+    static const char *const concerns[] = {
+        [CONCERN_SPACE] = "space",     [CONCERN_RUNWAY] = "runway",
+        [CONCERN_LAST_IDS] = "space",  [CONCERN_EXHAUSTED] = "exhausted",
+        [CONCERN_FAILING] = "failing",
+    };
     const leaf_counter_stats *counter = &tally->counter;
     json_t *json = object();
     put(json, "tag", json_of_text(counter->tag));
     put(json, "digits", counter->digits != 0 ? json_integer(counter->digits) : json_null());
     put(json, "description", json_of_text(tally->description));
+    put(json, "known", json_boolean(tally->known));
     put(json, "loaded", json_boolean(tally->loaded));
     put(json, "step", json_integer(counter->step));
     put(json, "issued", json_of_id(counter->issued));
@@ -111,18 +134,30 @@ static json_t *tally_json(const struct tally *tally)
     put(json, "high_water", json_of_id(counter->high_water));
     put(json, "limit", json_of_id(counter->limit));
     put(json, "used", json_real(tally->used));
+    put(json, "used_by_plain_ids", json_boolean(tally->used_by_plain_ids));
+    put(json, "refused", refused_json(&tally->refused));
     put(json, "concern", json_of_text(concerns[tally->concern]));
     return json;
 }
 
-static json_t *summary_json(const struct tag_view *view, const struct listing *listing)
+static json_t *summary_json(const struct tag_view *view)
 {
+    const struct listing *listing = view->listing;
+    const size_t *concerns = view->concerns;
+    const size_t low_on_space = concerns[CONCERN_SPACE] + concerns[CONCERN_LAST_IDS];
+    json_t *pressing = allocated(json_array());
+    for (size_t i = 0; i < PRESSING_MAX && view->pressing[i]; i++) {
+        json_array_append_new(pressing, tally_json(view->pressing[i]));
+    }
     json_t *json = object();
     put(json, "total", json_integer((json_int_t)view->census.count));
     put(json, "loaded", json_integer((json_int_t)view->loaded));
     put(json, "matching", json_integer((json_int_t)view->match_count));
-    put(json, "low_on_runway", json_integer((json_int_t)view->concerns[CONCERN_RUNWAY]));
-    put(json, "low_on_space", json_integer((json_int_t)view->concerns[CONCERN_SPACE]));
+    put(json, "failing", json_integer((json_int_t)concerns[CONCERN_FAILING]));
+    put(json, "exhausted", json_integer((json_int_t)concerns[CONCERN_EXHAUSTED]));
+    put(json, "low_on_runway", json_integer((json_int_t)concerns[CONCERN_RUNWAY]));
+    put(json, "low_on_space", json_integer((json_int_t)low_on_space));
+    put(json, "pressing", pressing);
     put(json, "shortest_runway", view->shortest ? tally_json(view->shortest) : json_null());
     put(json, "listed_at_ms",
         listing->listed_at_ms != 0 ? json_integer(listing->listed_at_ms) : json_null());
@@ -132,12 +167,9 @@ static json_t *summary_json(const struct tag_view *view, const struct listing *l
 
 static void put_tags(json_t *json, const struct server *server, const struct status_query *query)
 {
-    struct catalog *catalog = server->monitor->catalog;
-    catalog_refresh(catalog);
-    const struct listing *listing = catalog_lock(catalog);
     struct tag_view view;
-    tag_view_open(&view, server, listing, query->filter, query->order);
-    put(json, "tag_summary", summary_json(&view, listing));
+    tag_view_open(&view, server, FRESH_FOR_STATUS, query->filter, query->order);
+    put(json, "tag_summary", summary_json(&view));
     json_t *tags = allocated(json_array());
     for (size_t i = (size_t)query->offset;
          i < view.match_count && json_array_size(tags) < (size_t)query->limit; i++) {
@@ -145,7 +177,6 @@ static void put_tags(json_t *json, const struct server *server, const struct sta
     }
     put(json, "tags", tags);
     tag_view_close(&view);
-    catalog_unlock(catalog);
 }
 
 void status_write(const struct server *server, const struct status_query *query, FILE *out)

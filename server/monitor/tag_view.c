@@ -1,6 +1,7 @@
 #include "tag_view.h"
 
 #include "base/error.h"
+#include "monitor.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,42 +11,22 @@ const char *const tag_order_names[ORDER_COUNT] = {
     [ORDER_RUNWAY] = "runway",   [ORDER_USED] = "used",
 };
 
-static int find_name(const void *name, const void *row)
-{
-    return strcmp(name, ((const leaf_tag *)row)->name);
-}
-
-/* Gives the loaded counters their descriptions, and adds the rows that have no counter. */
-static void join(struct census *census, const struct listing *listing)
-{
-    if (listing->count == 0) {
-        return;
-    }
-    bool *loaded = allocated(calloc(listing->count, sizeof *loaded));
-    for (size_t i = 0; i < census->count; i++) {
-        const leaf_tag *row = bsearch(census->tallies[i].counter.tag, listing->rows, listing->count,
-                                      sizeof *row, find_name);
-        if (row) {
-            census_note_row(&census->tallies[i], row);
-            loaded[row - listing->rows] = true;
-        }
-    }
-    for (size_t i = 0; i < listing->count; i++) {
-        if (!loaded[i]) {
-            census_add_row(census, &listing->rows[i]);
-        }
-    }
-    free(loaded);
-}
+struct sorting {
+    const char *filter;
+    enum tag_order order;
+};
 
 /* The lower comes first. */
 static double rank(const struct tally *tally, enum tag_order order)
 {
     switch (order) {
     case ORDER_CONCERN:
-        return -(2 * (int)tally->concern + tally->loaded);
+        /* Among equals a real tag comes first, and then the fuller or the one in use. */
+        return -(4 * (int)tally->concern + 2 * tally->known +
+                 (tally->concern != CONCERN_NONE ? tally->used : tally->loaded));
     case ORDER_RATE:
-        return -tally->counter.buffered_per_second - tally->counter.sequence_per_second;
+        return -tally->counter.buffered_per_second - tally->counter.sequence_per_second -
+               tally->refused.per_second;
     case ORDER_RUNWAY:
         return tally->runway_s;
     case ORDER_USED:
@@ -55,17 +36,27 @@ static double rank(const struct tally *tally, enum tag_order order)
     }
 }
 
+static int likeness(const struct tally *tally, const char *filter)
+{
+    return strcasecmp(tally->counter.tag, filter) != 0 ? 0
+           : strcmp(tally->counter.tag, filter) != 0   ? 1
+                                                       : 2;
+}
+
 static int compare(const void *first, const void *second, void *context)
 {
     const struct tally *one = *(const struct tally *const *)first;
     const struct tally *other = *(const struct tally *const *)second;
-    const enum tag_order *order = context;
-    double one_rank = rank(one, *order), other_rank = rank(other, *order);
+    const struct sorting *sorting = context;
+    const int closer = likeness(other, sorting->filter) - likeness(one, sorting->filter);
+    if (closer != 0) {
+        return closer;
+    }
+    double one_rank = rank(one, sorting->order), other_rank = rank(other, sorting->order);
     if (one_rank != other_rank) {
         return one_rank < other_rank ? -1 : 1;
     }
-    int names = strcmp(one->counter.tag, other->counter.tag);
-    return names != 0 ? names : one->counter.digits - other->counter.digits;
+    return (one > other) - (one < other); /* the census is sorted by name */
 }
 
 static bool matches(const struct tally *tally, const char *filter)
@@ -74,30 +65,51 @@ static bool matches(const struct tally *tally, const char *filter)
            (tally->description && strcasestr(tally->description, filter));
 }
 
-void tag_view_open(struct tag_view *view, const struct server *server,
-                   const struct listing *listing, const char *filter, enum tag_order order)
+/* Each place keeps the more pressing of the two, and passes the other on. */
+static void note_pressing(struct tag_view *view, const struct tally *tally)
 {
-    *view = (struct tag_view){0};
-    census_take(&view->census, server);
-    view->loaded = view->census.count;
-    join(&view->census, listing);
+    for (size_t i = 0; tally && i < PRESSING_MAX; i++) {
+        const struct tally *held = view->pressing[i];
+        if (!held || compare(&tally, &held, &(struct sorting){"", ORDER_CONCERN}) < 0) {
+            view->pressing[i] = tally;
+            tally = held;
+        }
+    }
+}
+
+void tag_view_open(struct tag_view *view, const struct server *server, enum freshness freshness,
+                   const char *filter, enum tag_order order)
+{
+    *view = (struct tag_view){.catalog = server->monitor->catalog};
+    if (leaf_settings_number(server->settings, "leaf.segment.enable")) {
+        catalog_refresh(view->catalog, freshness);
+    }
+    view->listing = catalog_lock(view->catalog);
+    census_take(&view->census, server, view->listing);
 
     view->matches = allocated(calloc(view->census.count + 1, sizeof(struct tally *)));
     for (size_t i = 0; i < view->census.count; i++) {
         const struct tally *tally = &view->census.tallies[i];
+        view->loaded += tally->loaded;
         view->concerns[tally->concern]++;
-        if (tally->runway_s < (view->shortest ? view->shortest->runway_s : INFINITY)) {
+        if (tally->concern != CONCERN_NONE) {
+            note_pressing(view, tally);
+        }
+        if (tally->known &&
+            tally->runway_s < (view->shortest ? view->shortest->runway_s : INFINITY)) {
             view->shortest = tally;
         }
         if (matches(tally, filter)) {
             view->matches[view->match_count++] = tally;
         }
     }
-    qsort_r(view->matches, view->match_count, sizeof(struct tally *), compare, &order);
+    qsort_r(view->matches, view->match_count, sizeof(struct tally *), compare,
+            &(struct sorting){filter, order});
 }
 
 void tag_view_close(struct tag_view *view)
 {
     free(view->matches);
     census_free(&view->census);
+    catalog_unlock(view->catalog);
 }

@@ -10,6 +10,7 @@
 
 struct server {
     const leaf_settings *settings;
+    char *const *arguments; /* the program's, up to a NULL */
     struct log *log;
     const struct protocol *protocols[PROTOCOL_COUNT];
     leaf_node *node;

@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "base/error.h"
+#include "server/monitor/monitor.h"
 
 struct parked {
     struct letter letter;
@@ -8,6 +9,8 @@ struct parked {
     request_done_fn *done;
     void *context;
     struct result result;
+    leaf_request wanted; /* to say what was refused, if it is */
+    char tag[LEAF_TAG_BYTES_MAX];
 };
 
 static int count_max(const struct request *request)
@@ -72,17 +75,28 @@ bool request_check(struct loop *loop, const struct request *request, struct faul
     return true;
 }
 
-static void count_ids(struct loop *loop, const struct result *result)
+static void count_result(struct loop *loop, const leaf_request *wanted, const struct result *result)
 {
-    if (result->fault.code == FAULT_NONE && result->ids.mode != LEAF_HIGHEST) {
+    if (result->fault.code != FAULT_NONE) {
+        refusals_note(loop->server->monitor->refusals, wanted, result->fault.code);
+    } else if (result->ids.mode != LEAF_HIGHEST) {
         count_add(&loop->counts.ids[result->ids.mode], result->ids.count);
+    }
+}
+
+/* Only a valid tag parks, so it fits. The node's threads leave these fields alone. */
+static void keep_wanted(struct parked *parked, const leaf_request *wanted)
+{
+    parked->wanted = *wanted;
+    if (wanted->tag) {
+        parked->wanted.tag = memcpy(parked->tag, wanted->tag, wanted->tag_length);
     }
 }
 
 static void resume(struct loop *loop, struct letter *letter)
 {
     struct parked *parked = (struct parked *)letter;
-    count_ids(loop, &parked->result);
+    count_result(loop, &parked->wanted, &parked->result);
     parked->done(parked->context, &parked->result);
     free(parked);
     loop_release(loop);
@@ -128,15 +142,16 @@ enum request_progress request_take(struct loop *loop, const struct request *requ
     case LEAF_PENDING:
         loop->spare_parked->done = done;
         loop->spare_parked->context = context;
+        keep_wanted(loop->spare_parked, &wanted);
         loop->spare_parked = NULL;
         loop_hold(loop);
         return REQUEST_PARKED;
     case LEAF_OK:
         result->fault.code = FAULT_NONE;
-        count_ids(loop, result);
-        return REQUEST_ANSWERED;
+        break;
     default:
         fault_from_error(&result->fault, &error);
-        return REQUEST_ANSWERED;
     }
+    count_result(loop, &wanted, result);
+    return REQUEST_ANSWERED;
 }

@@ -1,10 +1,12 @@
 /** What the node answers, and how to ask it. IDs and counts of IDs come as strings. */
+import { token } from "./session.js";
 
 /**
  * @typedef {object} Tag
  * @property {string} tag
  * @property {number | null} digits
  * @property {string | null} description
+ * @property {boolean} known
  * @property {boolean} loaded
  * @property {string} issued
  * @property {number} buffered_per_second
@@ -15,7 +17,9 @@
  * @property {number | null} runway_seconds
  * @property {string} high_water
  * @property {number} used
- * @property {"runway" | "space" | null} concern
+ * @property {boolean} used_by_plain_ids
+ * @property {{error: string, requests: number, per_second: number, seconds_ago: number} | null} refused
+ * @property {"failing" | "exhausted" | "runway" | "space" | null} concern
  */
 
 /**
@@ -23,8 +27,11 @@
  * @property {number} total
  * @property {number} loaded
  * @property {number} matching
+ * @property {number} failing
+ * @property {number} exhausted
  * @property {number} low_on_runway
  * @property {number} low_on_space
+ * @property {Tag[]} pressing
  * @property {Tag | null} shortest_runway
  * @property {number | null} listed_at_ms
  * @property {boolean} complete
@@ -33,7 +40,8 @@
 /**
  * @typedef {object} Status
  * @property {{name: string, host: string, version: string, started_at_ms: number,
- *   state: "starting" | "serving" | "draining", clock_ms: number, skew_ms: number}} node
+ *   state: "starting" | "serving" | "draining", clock_ms: number, skew_ms: number,
+ *   auth_file: string | null, leafctl: {command: string, user: string | null}}} node
  * @property {{address: string, problem: string | null, latency_us: number, reservations: number,
  *   failures: number, repairs: number}} store
  * @property {{datacenter: number, worker: number | null, pinned: boolean,
@@ -46,30 +54,60 @@
 
 /**
  * @typedef {{time: string, unix_ms: number, datacenter: number, worker: number,
- *   sequence: number}} Snowflake
+ *   sequence: number, warning: string | null}} Snowflake
  */
 
 const PATIENCE_MS = 8000;
 
+/** An answer that is no success. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message = `the answer had status ${status}`) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * The page's own address may hold a password, and fetch refuses a URL that does.
+ * @param {string} path
+ */
+export const urlOf = (path) => new URL(path, location.origin + location.pathname);
+
 /**
  * Throws an Error whose message is a sentence fragment fit to show.
  * @param {string} path
- * @returns {Promise<any>}
  */
-async function ask(path) {
-  // The page's own address may hold a token, and fetch refuses a URL that does.
-  const url = new URL(path, location.origin + location.pathname);
-  let response, body;
+async function askText(path) {
+  // With this header a 401 does not bring up the browser's own prompt.
+  const headers = new Headers({ "X-Requested-With": "leafd" });
+  if (token !== "") {
+    headers.set("Authorization", `Bearer ${token}`);
+  }
+  let response, text;
   try {
-    response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
-    body = await response.json();
+    response = await fetch(urlOf(path), { headers, signal: AbortSignal.timeout(PATIENCE_MS) });
+    text = await response.text();
   } catch {
-    throw new Error(response ? `the answer had status ${response.status}` : "no answer came");
+    throw new Error("no answer came");
   }
   if (!response.ok) {
-    throw new Error(body.message);
+    const isOurs = response.headers.get("Content-Type") === "application/json";
+    throw new Refusal(response.status, isOurs ? JSON.parse(text).message : undefined);
   }
-  return body;
+  return text;
+}
+
+/** @param {string} path */
+const ask = async (path) => JSON.parse(await askText(path));
+
+/** @param {string} path */
+export async function openReport(path) {
+  const report = new Blob([await askText(path)], { type: "text/plain;charset=UTF-8" });
+  location.assign(URL.createObjectURL(report));
 }
 
 /**

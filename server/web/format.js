@@ -20,6 +20,16 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 /** @param {string} text */
 export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
+/** @param {unknown} error */
+export const reason = (error) => sentence(/** @type {Error} */ (error).message);
+
+/**
+ * The two marks keep a right-to-left name from reordering the sentence.
+ * @param {{tag: string, digits: number | null}} counter
+ */
+export const named = ({ tag, digits }) =>
+  `“\u2068${tag}\u2069”${digits === null ? "" : ` (opaque, ${digits} digits)`}`;
+
 /**
  * Rounds down, so that nothing seems to last longer than it will.
  * @param {number} seconds

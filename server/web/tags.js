@@ -1,5 +1,7 @@
 /** The table of tags. The node filters, sorts and pages them, so any number costs the same here. */
+import { showFirstSteps, showHowToAdd, showHowToGet } from "./commands.js";
 import { compact, duration, percent, whole } from "./format.js";
+import { USED_ALARM, USED_WARNING } from "./verdict.js";
 import { Trend, fill, find, findControl } from "./view.js";
 
 /** @import { Status, Tag, TagSummary } from "./api.js" */
@@ -13,7 +15,14 @@ const filter = findControl("#filter");
 const order = findControl("#order");
 const previous = findControl("#previous");
 const next = findControl("#next");
-let offset = 0;
+
+// The address holds the view, so that it outlasts a reload and can be sent to someone.
+const address = new URLSearchParams(location.search);
+filter.value = (address.get("filter") ?? "").slice(0, filter.maxLength);
+order.value = address.get("order") ?? "";
+order.value ||= "concern";
+let offset = Number(/^\d{1,9}$/.exec(address.get("offset") ?? "") ?? 0);
+
 /** @type {Map<string, Row>} */
 let rows = new Map();
 
@@ -24,11 +33,23 @@ export const tagQuery = () => ({
   limit: String(PAGE_SIZE),
 });
 
+function keepInAddress() {
+  const usual = ["filter=", "order=concern", "offset=0", `limit=${PAGE_SIZE}`];
+  const chosen = Object.entries(tagQuery()).filter((entry) => !usual.includes(entry.join("=")));
+  const url = new URL(document.URL);
+  url.search = String(new URLSearchParams(chosen));
+  history.replaceState(null, "", url);
+}
+
 /** @param {() => void} refresh is called whenever the reader asks for other tags */
 export function watchTagControls(refresh) {
   /** @param {number} to */
   const turn = (to) => {
     offset = Math.max(0, to);
+    keepInAddress();
+    if (section.getBoundingClientRect().top < 0) {
+      section.scrollIntoView();
+    }
     refresh();
   };
   filter.addEventListener("input", () => turn(0));
@@ -45,36 +66,70 @@ function newRow() {
 }
 
 /**
+ * How long the tag lasts without the store, and a remark on that.
+ * @param {Tag} tag
+ * @param {number} held
+ * @returns {[string, string]}
+ */
+function supply(tag, held) {
+  const { concern, refused, runway_seconds: seconds } = tag;
+  if (concern === "failing" && refused) {
+    const spent = refused.error === "exhausted" || (tag.loaded && seconds === 0);
+    return [spent ? "run out" : "failing", `“${refused.error}” ${duration(refused.seconds_ago)} ago`];
+  }
+  if (concern === "exhausted") {
+    return ["used up", ""];
+  }
+  const unmeasured = held === 0 ? "no buffer" : "idle";
+  return [
+    seconds === null ? unmeasured : duration(seconds),
+    tag.sequence_per_second >= 0.01 ? "sequence IDs need it" : "",
+  ];
+}
+
+/** @param {Tag} tag */
+function reserved(tag) {
+  if (tag.used_by_plain_ids) {
+    return "by plain IDs, which must stay shorter";
+  }
+  return tag.used > 0 ? `to ${whole(BigInt(tag.high_water) - 1n)}` : "nothing reserved";
+}
+
+/**
  * @param {Row} row
  * @param {Tag} tag
- * @param {number} atMs
+ * @param {Status["node"]} node
  */
-function showRow({ element, trend }, tag, atMs) {
-  const rate = trend.add(BigInt(tag.issued), atMs);
+function showRow({ element, trend }, tag, node) {
+  const rate = trend.add(BigInt(tag.issued), node.clock_ms);
   const left = Number(tag.current_left);
   const spare = Number(tag.spare_left);
-  const sequenced = tag.sequence_per_second >= 0.01;
-  const unbuffered = left + spare === 0 ? "no buffer" : "idle";
-  element.classList.toggle("loaded", tag.loaded);
+  const stopped = tag.concern === "failing" || tag.concern === "exhausted";
+  const [runway, caveat] = supply(tag, left + spare);
+  element.classList.toggle("active", tag.loaded || stopped);
   fill(element, {
-    name: tag.tag,
+    name: [tag.tag, stopped || tag.used >= USED_ALARM ? "bad" : ""],
     width: tag.digits === null ? "" : `opaque, ${tag.digits} digits`,
-    description: tag.description ?? "",
+    description: tag.known ? (tag.description ?? "") : "Not known to exist",
     rate: compact(rate ?? tag.buffered_per_second + tag.sequence_per_second),
+    refused: [tag.refused?.per_second ? `${compact(tag.refused.per_second)} more refused` : "", "bad"],
     buffers: `${compact(left)} of ${compact(Number(tag.current_size))} + ${compact(spare)} spare`,
-    runway: tag.runway_seconds === null ? unbuffered : duration(tag.runway_seconds),
-    caveat: sequenced ? "sequence IDs need it" : "",
-    used: percent(tag.used),
-    reserved: tag.used > 0 ? `to ${whole(BigInt(tag.high_water) - 1n)}` : "nothing reserved",
+    runway,
+    caveat,
+    used: tag.known ? percent(tag.used) : "–",
+    reserved: tag.known ? reserved(tag) : "",
   });
   trend.draw(find(".plot", element));
   find(".current i", element).style.width = `${(100 * left) / (Number(tag.current_size) || 1)}%`;
   find(".spare i", element).style.width = spare > 0 ? "100%" : "0";
   find(".used i", element).style.width = `${100 * tag.used}%`;
   find("th", element).title = tag.description ?? "";
+  find("button", element).onclick = () => showHowToGet(node, tag);
   const short = tag.concern === "runway" ? (left + spare === 0 ? "bad" : "warn") : "";
-  find(".runway", element).dataset.level = find(".buffers", element).dataset.level = short;
-  find(".space", element).dataset.level = tag.used >= 0.95 ? "bad" : tag.used >= 0.8 ? "warn" : "";
+  find(".runway", element).dataset.level = stopped ? "bad" : short;
+  find(".buffers", element).dataset.level = stopped ? "bad" : short;
+  find(".space", element).dataset.level =
+    tag.used >= USED_ALARM ? "bad" : tag.used >= USED_WARNING ? "warn" : "";
 }
 
 /** @param {Status} status */
@@ -85,7 +140,7 @@ function showRows({ tags, node }) {
     const key = `${tag.digits} ${tag.tag}`;
     const row = earlier.get(key) ?? newRow();
     rows.set(key, row);
-    showRow(row, tag, node.clock_ms);
+    showRow(row, tag, node);
   }
   const body = find("tbody", section);
   const elements = [...rows.values()].map((row) => row.element);
@@ -122,13 +177,16 @@ export function showTags(status) {
     note: summary ? note(status, summary) : "IDs by tag are turned off by leaf.segment.enable.",
     shown: `${whole(offset + 1)}–${whole(offset + rows.size)} of ${whole(matching)}`,
   });
+  showFirstSteps(status.node);
+  find("#add").onclick = () => showHowToAdd(status.node);
   find("#no-tags").hidden = total > 0 || !summary?.complete;
   find("table", section).hidden = rows.size === 0;
   find("#pager").hidden = matching <= PAGE_SIZE;
-  filter.hidden = order.hidden = total === 0;
+  filter.hidden = order.hidden = find("#add").hidden = total === 0;
   previous.disabled = offset === 0;
   next.disabled = offset + PAGE_SIZE >= matching;
-  if (offset >= matching) {
+  if (offset > 0 && offset >= matching) {
     offset = 0;
+    keepInAddress();
   }
 }

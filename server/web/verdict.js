@@ -1,10 +1,35 @@
 /** The one thing that someone on call needs: will IDs keep flowing, and for how long? */
-import { counted, duration, lag, sentence } from "./format.js";
+import { counted, duration, lag, named, percent, sentence, whole } from "./format.js";
 
-/** @import { Status } from "./api.js" */
+/** @import { Status, Tag } from "./api.js" */
 /** @typedef {{level: import("./view.js").Level, headline: string, explanation: string}} Verdict */
 
 export const SKEW_WARNING_MS = 5000;
+export const USED_WARNING = 0.8;
+export const USED_ALARM = 0.95;
+
+/**
+ * Names the first few of `count` tags.
+ * @param {Tag[]} tags
+ * @param {number} count
+ */
+function listed(tags, count) {
+  const others = count > tags.length ? [`${whole(count - tags.length)} more`] : [];
+  return new Intl.ListFormat("en").format([...tags.map(named), ...others]);
+}
+
+/**
+ * @param {Status} status
+ * @param {Tag["concern"]} concern
+ */
+const pressing = ({ tag_summary: summary }, concern) =>
+  summary?.pressing.filter((tag) => tag.concern === concern) ?? [];
+
+/**
+ * Empty if no tag is failing.
+ * @param {Status} status
+ */
+const failingTags = (status) => listed(pressing(status, "failing"), status.tag_summary?.failing ?? 0);
 
 /**
  * What would stop first without the store, at the recent rates.
@@ -15,8 +40,7 @@ function firstToRunOut({ node, snowflake, tag_summary: summary }) {
   const supplies = [];
   const tag = summary?.shortest_runway;
   if (tag) {
-    // The two marks keep a right-to-left name from reordering the sentence.
-    supplies.push({ what: `the tag “\u2068${tag.tag}\u2069”`, seconds: tag.runway_seconds ?? 0 });
+    supplies.push({ what: `the tag ${named(tag)}`, seconds: tag.runway_seconds ?? 0 });
   }
   if (snowflake && !snowflake.pinned) {
     const seconds = ((snowflake.span_end_ms ?? 0) - node.clock_ms) / 1000;
@@ -53,33 +77,73 @@ function judgeOutage(status, problem) {
     : spent
       ? sentence(`${first.what} has run out`)
       : sentence(`${first.what} runs out first`);
+  const failing = failingTags(status);
   const timeLeft = first ? `: ${duration(first.seconds)} of IDs left` : "";
+  const state = spent ? ", and some IDs have run out" : failing ? ", and requests fail" : timeLeft;
   return {
     level: "bad",
-    headline: spent ? "The store is down, and some IDs have run out" : `The store is down${timeLeft}`,
+    headline: `The store is down${state}`,
     explanation:
-      `${sentence(problem)} ${supply} Sequence IDs and tags with nothing buffered fail ` +
-      "until it is back. The node keeps trying, and needs no restart.",
+      `${sentence(problem)} ${failing && `Requests fail for ${failing}. `}${supply} Sequence IDs ` +
+      "and tags with nothing buffered fail until it is back. The node keeps trying, and needs " +
+      "no restart.",
   };
 }
 
+/** The errors that are no fault of the caller's. */
+const FAILURE_CODES = ["unavailable", "overloaded", "exhausted"];
+
+const MORE_ROOM = "Move its callers to a new tag or, for opaque IDs, to more digits.";
+
 /**
- * The most pressing of the troubles that leave the store answering.
+ * The most pressing of what fails, or is about to, although the store answers.
  * @param {Status} status
+ * @param {Status} earlier
  * @returns {[string, string] | undefined}
  */
-function warning({ node, store, snowflake, tag_summary: summary }) {
+function alarm(status, earlier) {
+  const { node, snowflake, traffic, tag_summary: summary } = status;
+  /** @param {string[]} codes */
+  const told = (codes) => `Callers have just been told “${codes.join("” and “")}”. The log says why.`;
+  const failing = pressing(status, "failing");
+  if (failing.length > 0) {
+    const codes = new Set(failing.map((tag) => tag.refused?.error ?? ""));
+    return [`Requests fail for ${failingTags(status)}`, told([...codes])];
+  }
   if (snowflake && node.clock_ms >= snowflake.layout_end_ms) {
     return ["Snowflake IDs have run out", "The layout's time bits are used up."];
   }
   if (snowflake?.worker === null) {
     return ["No snowflake worker", "Snowflake IDs fail until one is leased. The log says why."];
   }
+  if (summary?.exhausted) {
+    return [`No IDs are left for ${listed(pressing(status, "exhausted"), summary.exhausted)}`, MORE_ROOM];
+  }
+  const codes = FAILURE_CODES.filter((code) => traffic.errors[code] > earlier.traffic.errors[code]);
+  if (codes.length > 0) {
+    return ["Some requests are failing", told(codes)];
+  }
+  const [fullest] = pressing(status, "space");
+  return fullest?.used >= USED_ALARM
+    ? [`The tag ${named(fullest)} has used ${percent(fullest.used)} of its IDs`, MORE_ROOM]
+    : undefined;
+}
+
+/**
+ * The most pressing of the troubles that can wait.
+ * @param {Status} status
+ * @returns {[string, string] | undefined}
+ */
+function warning(status) {
+  const { node, store, snowflake, tag_summary: summary } = status;
   if (summary?.low_on_runway) {
     return [`${counted(summary.low_on_runway, "tag")} would not outlast a short outage`, ""];
   }
   if (summary?.low_on_space) {
-    return [`${counted(summary.low_on_space, "tag")} with over 80% of the ID space used`, ""];
+    return [
+      `${counted(summary.low_on_space, "tag")} with over 80% of the ID space used`,
+      `See ${listed(pressing(status, "space"), summary.low_on_space)}.`,
+    ];
   }
   if (snowflake && Math.abs(node.skew_ms) >= SKEW_WARNING_MS) {
     return [
@@ -92,9 +156,6 @@ function warning({ node, store, snowflake, tag_summary: summary }) {
   }
   return undefined;
 }
-
-/** The errors that are no fault of the caller's. */
-const FAILURE_CODES = ["unavailable", "overloaded", "exhausted"];
 
 /**
  * @param {Status} status
@@ -116,12 +177,9 @@ export function judge(status, earlier) {
   if (store.problem !== null) {
     return judgeOutage(status, store.problem);
   }
-  const failing = FAILURE_CODES.filter(
-    (code) => status.traffic.errors[code] > earlier.traffic.errors[code],
-  );
-  if (failing.length > 0) {
-    const explanation = `Callers have just been told “${failing.join("” and “")}”. The log says why.`;
-    return { level: "bad", headline: "Some requests are failing", explanation };
+  const urgent = alarm(status, earlier);
+  if (urgent) {
+    return { level: "bad", headline: urgent[0], explanation: urgent[1] };
   }
   const [headline, advice] = warning(status) ?? [];
   return headline

@@ -39,6 +39,8 @@ export function fill(within, fields) {
 }
 
 const PLOT_POINTS = 30;
+/** An average over longer than this is no recent rate. */
+const GAP_MAX_MS = 30000;
 
 /** The recent rates of a running total. */
 export class Trend {
@@ -54,11 +56,12 @@ export class Trend {
    * @returns {number | undefined}
    */
   add(total, atMs) {
-    if (this.last === undefined || total < this.last.total || atMs < this.last.atMs) {
+    const gapMs = atMs - (this.last?.atMs ?? 0);
+    if (this.last === undefined || total < this.last.total || gapMs < 0 || gapMs > GAP_MAX_MS) {
       this.rates = [];
       this.last = { total, atMs };
-    } else if (atMs - this.last.atMs >= 1000) {
-      const rate = (Number(total - this.last.total) * 1000) / (atMs - this.last.atMs);
+    } else if (gapMs >= 1000) {
+      const rate = (Number(total - this.last.total) * 1000) / gapMs;
       this.rates = [...this.rates, rate].slice(-PLOT_POINTS);
       this.last = { total, atMs };
     }

@@ -1,12 +1,10 @@
 #!/usr/bin/env node
 // The status page in a real browser.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runTests, screenshot } from "./stage.mjs";
 
-const PHONE = { viewport: { width: 360, height: 740 }, deviceScaleFactor: 2, isMobile: true };
+const PHONE = { viewport: { width: 320, height: 640 }, deviceScaleFactor: 2, isMobile: true };
 
 const shows = (page, selector, text) =>
   page.locator(selector).filter({ hasText: text }).first().waitFor();
@@ -18,6 +16,41 @@ const brightness = (page) =>
 async function assertFitsItsWidth(page) {
   const width = await page.evaluate(() => document.documentElement.scrollWidth);
   assert.equal(width, page.viewportSize().width);
+  const spilling = await page.evaluate(() =>
+    [...document.querySelectorAll(".card, .card dl, dd, td, .lead")]
+      .filter((element) => element.scrollWidth > element.clientWidth + 1)
+      .map((element) => element.textContent),
+  );
+  assert.deepEqual(spilling, []);
+}
+
+const banner = (page, level, text) => shows(page, `#verdict[data-level="${level}"]`, text);
+const redRow = (page, name, text) =>
+  row(page, name).filter({ has: page.locator('.name[data-level="bad"]'), hasText: text }).waitFor();
+
+async function signIn(page, token) {
+  await page.fill("#token", token);
+  await page.keyboard.press("Enter");
+}
+
+/** Playwright keeps every page visible, so this says otherwise as the browser would. */
+const setHidden = (page, hidden) =>
+  page.evaluate((value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, hidden);
+
+/** Leaves screenshots in light and dark, wide and narrow. */
+async function portray(page, name) {
+  const size = page.viewportSize();
+  for (const [screen, viewport] of [["phone", PHONE.viewport], ["desktop", size]]) {
+    await page.setViewportSize(viewport);
+    await assertFitsItsWidth(page);
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      await screenshot(page, `${name}-${screen}-${colorScheme}`);
+    }
+  }
 }
 
 /** Asks for each path ten times a second, in waves, for as long as `body` runs. */
@@ -60,11 +93,12 @@ await runTests({
       });
       assert.deepEqual(await names(page), ["coupons", "messages", "orders", "invoices"]);
       assert.match(await row(page, "orders").innerText(), /of 2M \+ 0 spare\s+\d+ (min|h)/);
-      assert.match(await row(page, "invoices").innerText(), /Not asked for.*to 99,999/s);
+      assert.match(await row(page, "invoices").innerText(), /Not in use.*to 99,999/s);
       assert.match(await page.innerText("#snowflake"), /Worker 3 pinned/);
       assert.match(await page.innerText("#store"), /Up [\d.]+ m?s latency/);
       const bar = await row(page, "orders").locator(".current i").boundingBox();
       assert.ok(bar.width > 50);
+      assert.ok((await phone.locator("#pasted").boundingBox()).y < 1.5 * PHONE.viewport.height);
 
       for (const [name, view] of Object.entries({ desktop: page, phone })) {
         await assertFitsItsWidth(view);
@@ -99,9 +133,28 @@ await runTests({
     }
   },
 
+  async each_tag_has_a_command_that_gets_its_id_whatever_its_name(stage) {
+    const tags = ["..", "/a//b/", "it's $(false) `false` \\ \"%41\" {x,y} [1-2] ?#!", "订单"];
+    stage.addTags("--start", "7", ...tags);
+    stage.addTags("coupons");
+    await stage.startNode();
+    await stage.get("/api/opaque/get/coupons?digits=9");
+    const page = await stage.open();
+    for (const tag of [...tags, "coupons"]) {
+      await row(page, tag).getByText("Get an ID").click();
+      const id = stage.shell(await page.innerText("#commands pre"));
+      assert.match(id, tag === "coupons" ? /^\d{9}\n$/ : /^7\n$/);
+      await page.keyboard.press("Escape");
+    }
+    await page.click("#add");
+    assert.match(stage.shell(await page.innerText("#commands pre")), /\n1\n$/);
+    await portray(page, "commands");
+  },
+
   async ten_thousand_tags_are_paged_filtered_and_sorted(stage) {
     const tags = Array.from({ length: 10000 }, (_, i) => `tag-${String(i).padStart(5, "0")}`);
-    stage.addTags(...tags);
+    stage.addTags(...tags.slice(1));
+    stage.addTags(tags[0], "--description", "Replaced by tag-05000");
     await stage.startNode();
     await stage.get("/api/segment/get/tag-09000");
     const page = await stage.open();
@@ -111,22 +164,153 @@ await runTests({
     await page.click("#next");
     await shows(page, "#pager", "51–100 of 10,000");
     assert.deepEqual(await names(page), tags.slice(50, 100));
+    const first = await page.locator("tbody tr").first().boundingBox();
+    assert.ok(first.y >= 0 && first.y < page.viewportSize().height);
+    await page.reload();
+    await shows(page, "#pager", "51–100 of 10,000");
+    assert.deepEqual(await names(page), tags.slice(50, 100));
     await screenshot(page, "many-tags");
+
+    await page.fill("#filter", "tag-05000");
+    await page.reload();
+    await shows(page, "tbody", "tag-05000");
+    assert.deepEqual(await names(page), ["tag-05000", "tag-00000"]);
+    await page.fill("#filter", "");
     await page.locator("#filter").pressSequentially("TAG-0999");
     await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 10);
     assert.deepEqual(await names(page), tags.slice(9990));
     await page.fill("#filter", "&limit=%");
     await shows(page, ".note", "No tag matches");
+    await page.goto(`${stage.url}/?order=size&offset=-3`);
+    await shows(page, "#pager", "1–50 of 10,000");
   },
 
-  async with_no_tags_it_says_how_to_add_one_and_then_shows_it(stage) {
+  async a_newcomer_gets_an_id_with_what_the_empty_page_shows(stage) {
     await stage.startNode();
     const page = await stage.open({}, `${stage.url}/cache`);
-    await shows(page, "#no-tags", "leafctl tag add");
-    await screenshot(page, "no-tags");
-    stage.addTags("orders");
+    await shows(page, "#no-tags", "tag add orders");
+    await portray(page, "no-tags");
+    assert.match(stage.shell(await page.innerText("#no-tags pre")), /\n1\n$/);
     await shows(page, "tbody", "orders");
     assert.ok(await page.isHidden("#no-tags"));
+  },
+
+  async a_newcomer_to_a_node_with_a_settings_file_and_tokens_gets_one_too(stage) {
+    await stage.useMysql();
+    const [, url] = stage.settings.splice(2);
+    const config = stage.write("leaf.properties", `leaf.db.url=${url}\n`);
+    const tokens = stage.write("tokens", "anonymous @status\nthe-shop *\n");
+    await stage.startNode("--config", config, "--auth-file", tokens);
+    const page = await stage.open();
+    await shows(page, "#no-tags", `Set TOKEN to a token whose line in ${tokens}`);
+    const commands = await page.innerText("#no-tags pre");
+    assert.match(stage.shell(commands, { TOKEN: "the-shop" }), /\n1\n$/);
+    assert.ok(await page.isHidden("#sign-out"));
+  },
+
+  async a_url_with_a_password_is_asked_for_and_never_shown(stage) {
+    await stage.useMysql();
+    const url = stage.settings[3];
+    await stage.startNode();
+    const page = await stage.open();
+    await shows(page, "#no-tags", "secrets are not shown");
+    assert.ok(!(await stage.get("/api/status")).includes(`${new URL(url).password}@`));
+    const commands = await page.innerText("#no-tags pre");
+    assert.throws(() => stage.shell(commands), /LEAF_DB_URL: parameter/);
+    assert.match(stage.shell(commands, { LEAF_DB_URL: url }), /\n1\n$/);
+  },
+
+  async an_outage_under_batch_callers_shows_the_tag_as_run_out(stage) {
+    const proxy = await stage.useMysql();
+    stage.addTags("orders", "invoices", "refunds", "quiet", "--step", "1000");
+    await stage.startNode("--snowflake-worker", "1", "--timeout", "200ms");
+    const page = await stage.open();
+    await stage.get("/api/segment/get/orders?count=70");
+    await stage.get("/api/sequence/get/invoices");
+    await shows(page, "tbody", "refunds");
+    proxy.kill("SIGUSR1");
+    while (!(await stage.get("/api/segment/get/orders?count=70")).includes("unavailable"));
+    await stage.get("/api/sequence/get/invoices");
+    await stage.get("/api/segment/get/refunds");
+    await stage.get("/api/segment/get/mistyped");
+
+    await banner(page, "bad", /some IDs have run out.*invoices.*orders.*refunds.*and 1 more/s);
+    await redRow(page, "orders", /[1-9]\d of 1K.*run out.*unavailable/s);
+    await redRow(page, "invoices", /failing/);
+    await redRow(page, "refunds", /failing/);
+    await redRow(page, "mistyped", /Not known to exist/);
+    assert.equal((await names(page)).at(-1), "quiet");
+    await portray(page, "batch-outage");
+
+    // The callers have fallen silent, but they would fail just the same.
+    await redRow(page, "orders", /run out.*” (1[6-9]|[2-9]\d) s ago/s);
+    assert.match(await stage.get("/metrics"), /^leaf_tag_runway_seconds{tag="orders"} 0$/m);
+    proxy.kill("SIGUSR2");
+    await page.waitForFunction(() => !document.querySelector('.name[data-level="bad"]'));
+    assert.ok(!(await names(page)).includes("mistyped"));
+  },
+
+  async a_look_after_a_long_while_shows_the_recent_rate(stage) {
+    stage.addTags("orders", "--step", "100000000");
+    await stage.startNode();
+    await stage.get("/api/segment/get/orders");
+    const page = await stage.open();
+    await shows(page, "tbody", "orders");
+    await setHidden(page, true);
+    await sleep(4000);
+    await underLoad(stage, { "/api/segment/range/orders": 100000 }, async () => {
+      await sleep(2200);
+      // To the page, an hour has passed since its last look.
+      await page.route("**/api/status?*", async (route) => {
+        const json = await (await route.fetch()).json();
+        json.node.clock_ms += 3600000;
+        await route.fulfill({ json });
+      });
+      await setHidden(page, false);
+      await page.locator("main:not(.stale)").waitFor();
+      assert.match(await row(page, "orders").locator(".rate b").innerText(), /^(\d{3}K|[\d.]+M)$/);
+      await page.unrouteAll({ behavior: "ignoreErrors" });
+    });
+  },
+
+  async a_width_that_only_other_nodes_have_served_is_measured(stage) {
+    await stage.useMysql();
+    stage.addTags("coupons", "orders");
+    await stage.startNode();
+    await stage.get("/api/opaque/get/coupons?digits=8");
+    await stage.stopNode();
+    stage.sql("UPDATE leaf_mark SET high_water = 89100001 WHERE digits = 8");
+    await stage.startNode();
+    await stage.get("/api/segment/get/orders");
+    const page = await stage.open({}, `${stage.url}/?order=used`);
+    await banner(page, "bad", /coupons.*opaque, 8 digits.*has used 99%/);
+    await redRow(page, "coupons", /Not in use.*99%/s);
+    assert.deepEqual(await names(page), ["coupons", "orders"]);
+  },
+
+  async a_tag_that_is_used_up_is_named_in_red(stage) {
+    stage.addTags("spent", "--start", "9223372036854775800");
+    await stage.startNode();
+    await stage.get("/api/segment/get/spent?count=7");
+    const page = await stage.open();
+    await banner(page, "bad", /No IDs are left for .*spent/);
+    await redRow(page, "spent", /used up.*100%/s);
+    await portray(page, "used-up");
+    await stage.get("/api/segment/get/spent");
+    await banner(page, "bad", /Requests fail for .*spent.*exhausted/s);
+  },
+
+  async a_tab_out_of_view_claims_nothing(stage) {
+    await stage.startNode();
+    const page = await stage.open();
+    await banner(page, "good", "IDs are flowing");
+    assert.equal(await page.title(), "IDs are flowing · leafd");
+    await setHidden(page, true);
+    await stage.stopNode();
+    assert.equal(await page.title(), "leafd");
+    assert.doesNotMatch(await page.innerText("#verdict"), /flowing/);
+    await setHidden(page, false);
+    await banner(page, "bad", "No status from this node");
   },
 
   async an_outage_of_the_store_and_then_of_the_node_is_explained(stage) {
@@ -135,7 +319,7 @@ await runTests({
     await stage.startNode("--snowflake-worker", "1", "--timeout", "200ms");
     const page = await stage.open();
     await underLoad(stage, { "/api/segment/get/orders": 1 }, async () => {
-      await shows(page, "tr.loaded", "orders");
+      await shows(page, "tr.active", "orders");
       proxy.kill("SIGUSR1");
       await shows(page, "#headline", /The store is down: \d+ (s|min) of IDs left/);
       assert.deepEqual(await names(page), ["orders", "invoices"]);
@@ -152,13 +336,13 @@ await runTests({
     await screenshot(page, "node-gone");
   },
 
-  async requests_that_fail_while_the_store_is_up_raise_the_banner(stage) {
-    stage.addTags("spent", "--start", "9223372036854775800");
-    await stage.startNode();
+  async snowflakes_that_fail_while_the_store_is_up_raise_the_banner(stage) {
+    await stage.startNode("--snowflake-bits", "41,0,10,2", "--timeout", "100ms");
     const page = await stage.open();
-    await shows(page, "tbody", "spent");
-    await stage.get("/api/segment/get/spent?count=100");
-    await shows(page, "#verdict", /Some requests are failing.*exhausted/s);
+    await banner(page, "good", "IDs are flowing");
+    await stage.get("/api/snowflake/get?count=3000");
+    await Promise.all([1, 2, 3].map(() => stage.get("/api/snowflake/get?count=3000")));
+    await banner(page, "bad", /Some requests are failing.*overloaded/s);
   },
 
   async a_node_that_never_reached_its_store_does_not_claim_to_have_no_tags(stage) {
@@ -171,14 +355,65 @@ await runTests({
     await screenshot(page, "never-started");
   },
 
-  async a_status_token_opens_the_page_and_decodes_a_pasted_snowflake(stage) {
-    const file = join(stage.folder, "tokens");
-    writeFileSync(file, "a-token-for-watching @status\n", { mode: 0o600 });
-    await stage.startNode("--auth-file", file);
-    const page = await stage.open({}, stage.url.replace("//", "//me:a-token-for-watching@"));
-    await page.fill("#pasted", ' "2139416015455383564" ');
-    await shows(page, "#decoder dl", /2027-01-02T17:38:21.168Z.*Worker1023\s*Sequence12/s);
+  async the_form_says_what_is_wrong_with_a_token_and_signs_out(stage) {
+    const tokens = stage.write("tokens", "watcher @status\nshop *\n");
+    await stage.startNode("--auth-file", tokens);
+    const page = await stage.open();
+    const challenges = new Set();
+    page.on("response", (response) => challenges.add(response.headers()["www-authenticate"]));
+    await shows(page, "#headline", "Sign in");
+    assert.ok(await page.isHidden("#refusal"));
+    for (const [token, problem] of [
+      ["wrong", "does not know that token"],
+      ["shop", "lacks @status"],
+      ["令牌 x", "one word"],
+    ]) {
+      await signIn(page, token);
+      await shows(page, "#refusal", problem);
+      assert.equal(await page.inputValue("#token"), token);
+    }
+    await portray(page, "sign-in");
+    await signIn(page, " watcher ");
+    await banner(page, "good", "IDs are flowing");
+    await portray(page, "signed-in");
+    await page.click("text=Metrics");
+    await shows(page, "body", "leaf_ready 1");
+    await page.goto(stage.url);
+    await page.click("#sign-out");
+    await shows(page, "#headline", "Sign in");
+    assert.ok(await page.isHidden("main"));
+
+    await signIn(page, "watcher");
+    await banner(page, "good", "IDs are flowing");
+    stage.addTags("orders");
+    await page.click("text=Get an ID");
+    stage.write("tokens", "successor @status\n");
+    stage.node.kill("SIGHUP");
+    await shows(page, "#refusal", "no longer knows your token");
+    assert.ok(await page.isHidden("main"));
+    await page.keyboard.type("successor", { delay: 300 }); // for longer than a poll takes
+    await page.keyboard.press("Enter");
+    await banner(page, "good", "IDs are flowing");
+    assert.deepEqual([...challenges].filter(Boolean), ['Bearer realm="leafd"']);
+  },
+
+  async a_status_token_decodes_a_pasted_snowflake_and_doubts_other_numbers(stage) {
+    await stage.startNode("--auth-file", stage.write("tokens", "watcher @status\n"));
+    const page = await stage.open();
+    await signIn(page, "watcher");
+    await page.fill("#pasted", ' "1874656447480983564" ');
+    await shows(page, "#decoder dl", /2025-01-02T03:18:21.168Z.*Worker1023\s*Sequence12/s);
+    assert.ok(await page.isHidden("#decoder p"));
     await screenshot(page, "decoded");
+    for (const [id, warning] of [
+      ["81", "probably a counter's ID"],
+      ["8100000000000000000", "dated in the future"],
+      ["731204958812345", "probably a counter's ID"],
+    ]) {
+      await page.fill("#pasted", id);
+      await shows(page, '#decoder p[data-level="warn"]', warning);
+    }
+    await portray(page, "doubted");
     await page.fill("#pasted", "99999999999999999999");
     await shows(page, "#decoder p", "a whole number from 1 to");
     await page.fill("#pasted", "../metrics");

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { chromium } from "playwright-core";
 
 const { BUILD = "build", CASE = "", TEST_DB } = process.env;
@@ -13,12 +13,12 @@ const run = (program, ...args) =>
   execFileSync(program, args, { encoding: "utf8", stdio: "pipe" }).trim();
 
 function firstMatch(child, stream, pattern) {
-  return new Promise((resolve, reject) => {
+  return new Promise((found, reject) => {
     let text = "";
     stream.on("data", (more) => {
       const match = pattern.exec((text += more));
       if (match) {
-        resolve(match[1]);
+        found(match[1]);
       }
     });
     child.on("exit", () => reject(new Error(`${child.spawnfile} ended: ${text}`)));
@@ -27,7 +27,7 @@ function firstMatch(child, stream, pattern) {
 
 class Stage {
   folder = mkdtempSync(join(tmpdir(), "leafd-page."));
-  settings = ["--data-dir", this.folder];
+  settings = ["--data-dir", join(this.folder, "the node's data"), "--db-url", "embedded"];
   children = [];
   contexts = [];
   complaints = [];
@@ -37,7 +37,7 @@ class Stage {
   }
 
   spawn(program, ...args) {
-    const child = spawn(join(BUILD, program), args, { stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(resolve(BUILD, program), args, { stdio: ["ignore", "pipe", "pipe"] });
     this.children.push(child);
     return child;
   }
@@ -49,18 +49,39 @@ class Stage {
     const url = new URL(run("scripts/throwaway-db", "url", TEST_DB));
     const proxy = this.spawn("fault-proxy", url.port);
     url.port = await firstMatch(proxy, proxy.stdout, /(\d+)\n/);
-    url.pathname = name;
-    this.settings.push("--db-url", url.href);
+    url.pathname = this.database = name;
+    this.settings[3] = url.href;
     return proxy;
+  }
+
+  sql(statement) {
+    run("scripts/throwaway-db", "sql", TEST_DB, "-e", `USE ${this.database}; ${statement}`);
   }
 
   addTags(...args) {
     run(join(BUILD, "leafctl"), ...this.settings, "tag", "add", ...args);
   }
 
+  /** Returns the file's path. */
+  write(name, text) {
+    writeFileSync(join(this.folder, name), text, { mode: 0o600 });
+    return join(this.folder, name);
+  }
+
+  /** Runs commands as a reader would: in another folder, with nothing of the node's set. */
+  shell(commands, variables = {}) {
+    const env = { PATH: process.env.PATH, HOME: this.folder, ...variables };
+    return execFileSync("sh", ["-ec", commands], { encoding: "utf8", stdio: "pipe", cwd: "/", env });
+  }
+
   async startNode(...args) {
     this.node = this.spawn("leafd", ...this.settings, "--listen", "127.0.0.1:0", ...args);
     this.url = await firstMatch(this.node, this.node.stderr, /listening on (\S+)\n/);
+  }
+
+  async stopNode() {
+    this.node.kill("SIGTERM");
+    await once(this.node, "exit");
   }
 
   async get(path) {

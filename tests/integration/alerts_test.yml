@@ -44,6 +44,34 @@ tests:
           - exp_labels: {severity: critical, job: leafd, instance: a, code: unavailable}
             exp_annotations: {summary: "a keeps answering unavailable."}
 
+  - interval: 15s
+    input_series:
+      - series: 'leaf_tag_failing{job="leafd",instance="a",tag="seldom"}'
+        values: 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0
+      - series: 'leaf_tag_failing{job="leafd",instance="a",tag="once"}'
+        values: 0x10 1 0x6
+    alert_rule_test:
+      - alertname: LeafTagFailing
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd, instance: a, tag: seldom}
+            exp_annotations: {summary: "a keeps refusing requests for seldom."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_tag_space_used_ratio{job="leafd",instance="a",tag="coupons",digits="8"}'
+        values: 0.9x5 0.99x30
+      - series: 'leaf_tag_space_used_ratio{job="leafd",instance="a",tag="left",digits="8"}'
+        values: 1x30
+      - series: 'leaf_tag_space_used_ratio{job="leafd",instance="a",tag="roomy"}'
+        values: 0.5+0.01x30
+    alert_rule_test:
+      - alertname: LeafIdSpaceEnding
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd, tag: coupons, digits: "8"}
+            exp_annotations: {summary: "coupons is in use, and 99% of its IDs are gone."}
+
   - interval: 1m
     input_series:
       - series: 'leaf_repairs_total{job="leafd",instance="a"}'

@@ -166,6 +166,82 @@ TEST(the_runway_is_the_buffer_over_a_rate_that_outlasts_a_lull)
     ck_assert_double_gt(number_of(node, "runway_seconds"), 0);
 }
 
+TEST(refused_demand_counts_and_invented_names_get_no_series)
+{
+    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    db_add_tag(db, "orders", 1, 100);
+    db_add_tag(db, "unused", 1, 100);
+    struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout", "500ms"));
+    WAIT_UNTIL(leafd_get(node, "/api/segment/get/orders").status == 200);
+    WAIT_UNTIL(leafd_metric(node, "leaf_tag_listing_time_seconds") > 0);
+    proxy_set(db->proxy, PROXY_DOWN);
+    assert_refused(leafd_get(node, "/api/segment/get/orders?count=700"), 503, "unavailable");
+    assert_refused(leafd_get(node, "/api/opaque/get/unused"), 503, "unavailable");
+    assert_refused(leafd_get(node, "/api/segment/get/invented"), 503, "unavailable");
+
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_promtool_accepts(metrics);
+    assert_contains(metrics, "\nleaf_tag_buffered_ids{tag=\"orders\"} 99\n");
+    assert_contains(metrics, "\nleaf_tag_runway_seconds{tag=\"orders\"} 0\n");
+    assert_contains(metrics, "\nleaf_tag_failing{tag=\"orders\"} 1\n");
+    assert_contains(metrics, "\nleaf_tag_refused_total{tag=\"unused\",digits=\"15\"} 1\n");
+    assert_lacks(metrics, "invented");
+    ck_assert_str_eq(tag_names(node, ""), "orders unused invented ");
+}
+
+TEST_EACH(counters_that_this_node_has_not_served_are_measured, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    db_add_tag(db, "coupons", 1, 10);
+    db_add_tag(db, "outgrown", 1, 10);
+    struct leafd *other = leafd_start(.db = db);
+    leafd_id(other, "/api/opaque/get/coupons?digits=8");
+    leafd_id(other, "/api/opaque/get/outgrown?digits=8");
+    leafd_stop(other);
+    db_run(db, "UPDATE leaf_mark SET high_water = 89100001 WHERE digits = 8");
+    db_run(db, "UPDATE leaf_alloc SET max_id = 10000001 WHERE biz_tag = 'outgrown'");
+    struct leafd *node = leafd_start(.db = db);
+    WAIT_UNTIL(leafd_metric(node, "leaf_tag_listing_time_seconds") > 0);
+
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"coupons\",digits=\"8\"} 0.99\n");
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"outgrown\",digits=\"8\"} 1\n");
+    ck_assert_str_eq(json_string_value(tag_field(status_of(node, ""), 0, "concern")), "exhausted");
+
+    /* The limits that the monitor works out are the ones that the node keeps to. */
+    const char *limit = json_string_value(tag_field(status_of(node, "filter=coupons"), 0, "limit"));
+    leafd_id(node, "/api/opaque/get/coupons?digits=8");
+    ck_assert_str_eq(json_string_value(tag_field(status_of(node, "filter=coupons"), 0, "limit")),
+                     limit);
+    assert_refused(leafd_get(node, "/api/opaque/get/outgrown?digits=8"), 409, "exhausted");
+}
+
+TEST(past_the_limit_on_series_a_counter_of_concern_keeps_its_own)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    db_add_tag(db, "zz", INT64_MAX - 5, 1);
+    db_run(db, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 11500) "
+               "INSERT INTO leaf_alloc (biz_tag, step) SELECT i, 1 FROM n");
+    struct leafd *node = leafd_start(.db = db);
+    WAIT_UNTIL(leafd_metric(node, "leaf_tag_counters_omitted") == 501);
+    ck_assert(strstr(leafd_get(node, "/metrics").body, "space_used_ratio{tag=\"zz\"} 1\n"));
+}
+
+TEST(the_leafctl_line_takes_no_secret_from_flags_or_the_environment)
+{
+    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    proxy_set(db->proxy, PROXY_DOWN);
+    const char *url = textf("mysql://127.0.0.1:%d/ids", proxy_port(db->proxy));
+    struct leafd *node =
+        leafd_wait_listening(leafd_spawn(.args = ARGS("--db-url", url, "--db-user", "o'neil"),
+                                         .env = ARGS("LEAF_DB_PASSWORD=hunter2")));
+    json_t *line = field(status_of(node, ""), "node", "leafctl");
+    const char *command = json_string_value(json_object_get(line, "command"));
+    assert_contains(command, "LEAF_DB_PASSWORD=\"${LEAF_DB_PASSWORD:?}\" /");
+    assert_contains(command, textf("/leafctl --db-url %s --db-user 'o'\\''neil' ", url));
+    assert_lacks(command, "hunter2");
+}
+
 TEST(reports_keep_coming_while_the_database_is_frozen)
 {
     struct db *db = db_behind_proxy(db_new(DB_MYSQL));
@@ -184,7 +260,7 @@ TEST(reports_keep_coming_while_the_database_is_frozen)
     }
     ck_assert_uint_eq(proxy_statements(db->proxy, "a.description"), listings);
     proxy_set(db->proxy, PROXY_FROZEN);
-    ck_assert_int_lt(leafd_get(node, "/metrics").took_ms, with_slack_ms(0));
+    ck_assert_int_lt(leafd_get(node, "/metrics").took_ms, with_slack_ms(300));
     ck_assert_int_lt(leafd_get(node, "/api/status").took_ms, with_slack_ms(300));
 
     proxy_set(db->proxy, PROXY_DOWN);
@@ -244,8 +320,7 @@ TEST(every_report_needs_the_status_grant)
                                              "token-of-the-service * @snowflake @uuid\n");
     struct leafd *node =
         leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--auth-file", tokens));
-    const char *paths[] = {"/", "/web/status.js", "/metrics", "/api/status",
-                           "/api/status/decode/1"};
+    const char *paths[] = {"/metrics", "/api/status", "/api/status/decode/1"};
     for (size_t i = 0; i < LENGTH(paths); i++) {
         const char *url = textf("%s%s", node->url, paths[i]);
         assert_refused(fetch(.url = url), 401, "unauthorized");
@@ -255,7 +330,11 @@ TEST(every_report_needs_the_status_grant)
         struct reply reply =
             fetch(.url = url, .headers = ARGS("Authorization: Bearer token-of-the-watcher"));
         ck_assert_int_eq(reply.status, 200);
+        assert_contains(fetch(.url = url).headers, "WWW-Authenticate: Basic");
+        url = textf("http://:token-of-the-watcher@127.0.0.1:%d%s", node->port, paths[i]);
+        ck_assert_int_eq(fetch(.url = url).status, 200);
     }
+    ck_assert_int_eq(leafd_get(node, "/").status, 200);
 }
 
 TEST(the_page_has_a_strict_policy_and_leafs_addresses_lead_to_it)
