@@ -114,7 +114,7 @@ static void note_use(struct tag *tag, int64_t now_us)
 }
 
 /* Returns how many of the tags are gone. */
-static size_t conclude(const struct audit_step *step, int64_t now_us)
+static size_t conclude(struct audit *audit, const struct audit_step *step, int64_t now_us)
 {
     struct tags *tags = step->serving->tags;
     size_t gone = 0;
@@ -125,6 +125,8 @@ static size_t conclude(const struct audit_step *step, int64_t now_us)
         if (tag->activity == TAG_ACTIVE && !tag->asked && now_us - tag->used_us > IDLE_AFTER_US &&
             tags_count(tags, TAG_ACTIVE) > ACTIVE_KEPT) {
             tags_set_activity(tags, tag, TAG_IDLE);
+            /* It joins the walk ahead of those that the walk has last passed. */
+            audit->left[TAG_IDLE] += audit->thorough;
         }
     }
     return gone;
@@ -159,7 +161,7 @@ static void compare_some(struct audit *audit, enum activity activity, int64_t no
     }
     audit->missed_some = audit->missed_some || (!compared && audit->thorough);
     /* Where some idle tags have been deleted, more are likely to be. */
-    if (compared && conclude(&step, now_us) > step.count / 4 && activity == TAG_IDLE) {
+    if (compared && conclude(audit, &step, now_us) > step.count / 4 && activity == TAG_IDLE) {
         audit->left[TAG_IDLE] = (size_t)larger((int64_t)audit->left[TAG_IDLE], STEP_MAX);
     }
 }
