@@ -115,8 +115,9 @@ struct tags *tags_new(void)
 {
     struct tags *tags = allocated(aligned_alloc(CACHE_LINE, sizeof *tags));
     *tags = (struct tags){.count = 0};
+    /* With more threads than processors, readers overlap for ever unless a writer goes first. */
     for (size_t i = 0; i < READER_LOCKS; i++) {
-        pthread_rwlock_init(&tags->readers[i].lock, NULL);
+        tags->readers[i].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     }
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
         TAILQ_INIT(&tags->rolls[i].tags);
