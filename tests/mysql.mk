@@ -1,17 +1,19 @@
 # The tests on Oracle's servers and client library, which Debian lacks and conda-forge builds.
 MYSQL_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/leafd
 
-mysql_version_8 := 8.4
-mysql_version_9 := 9
-mysql_tests      = $(MAKE) --no-print-directory test ONLY='$(or $(ONLY),integration)' \
-                   TEST_DB= TEST_DB_BIN=$(MYSQL_CACHE)/mysql-$(1)/bin
+mysql_packages_5 := mysql=5.7
+mysql_packages_8 := mysql-server=8.4 mysql-devel=8.4
+mysql_packages_9 := mysql-server=9 mysql-devel=9
+mysql_tests       = $(MAKE) --no-print-directory test ONLY='$(or $(ONLY),integration)' \
+                    TEST_DB= TEST_DB_BIN=$(MYSQL_CACHE)/mysql-$(1)/bin
 
-.PHONY: test-mysql test-mysql-8 test-mysql-9 test-oracle-client
+.PHONY: test-mysql test-mysql-5 test-mysql-8 test-mysql-9 test-oracle-client
 
-test-mysql: ## run the integration tests on MySQL 8, on MySQL 9, and with Oracle's client library
-	@+$(MAKE) --no-print-directory --keep-going -j1 test-mysql-8 test-mysql-9 test-oracle-client
+test-mysql: ## run the integration tests on MySQL 5.7, 8 and 9, and with Oracle's client library
+	@+$(MAKE) --no-print-directory --keep-going -j1 test-mysql-5 test-mysql-8 test-mysql-9 \
+	    test-oracle-client
 
-test-mysql-8 test-mysql-9: test-mysql-%: $(MYSQL_CACHE)/mysql-%/fetched
+test-mysql-5 test-mysql-8 test-mysql-9: test-mysql-%: $(MYSQL_CACHE)/mysql-%/fetched
 	@+$(call mysql_tests,$*)
 
 # Only mysqlclient is taken from there. It needs the OpenSSL beside it, which libcurl must then use
@@ -28,5 +30,5 @@ $(MYSQL_CACHE)/mysql-%/fetched:
 	    "micromamba, which is not in PATH. Install it, or test a mysqld that you have with:" \
 	    "TEST_DB_BIN=ITS-FOLDER make test" >&2; false; }
 	micromamba create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge \
-	    mysql-server=$(mysql_version_$*) mysql-devel=$(mysql_version_$*)
+	    $(mysql_packages_$*)
 	@touch $@

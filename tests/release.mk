@@ -10,3 +10,5 @@ $(RELEASED)/leafd:
 	rm -rf $(@D) && mkdir -p $(@D)
 	git archive $(RELEASED_COMMIT) Makefile core server sql | tar -x -C $(@D)
 	env -i PATH="$$PATH" make --silent -C $(@D) -j$(shell nproc) BUILD=. all
+
+$(BUILD)/tests/integration/reservation_test: | $(RELEASED)/leafd

@@ -1,55 +1,11 @@
 /* libleaf as a program uses it, through leaf.h alone. */
-#include "leaf.h"
-#include "tests/support/db.h"
-#include "tests/support/test.h"
+#include "tests/support/library.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static _Thread_local leaf_error error;
-
-#define assert_ok(call) ck_assert_msg((call) == LEAF_OK, "%s: %s", #call, error.message)
-
-static leaf_settings *settings_for(const struct db *db)
-{
-    leaf_settings *settings = leaf_settings_new(NULL, NULL);
-    const char *data_dir = db->kind == DB_EMBEDDED ? db->data_dir : temp_folder();
-    assert_ok(leaf_settings_set(settings, "leaf.db.url", db->url, &error));
-    assert_ok(leaf_settings_set(settings, "leaf.data_dir", data_dir, &error));
-    assert_ok(leaf_settings_set(settings, "leaf.timeout", "30s", &error));
-    return settings;
-}
-
-static void close_node(void *node)
-{
-    leaf_close(node);
-}
-
-static void close_handle(void *handle)
-{
-    leaf_handle_close(handle);
-}
-
-static leaf_node *open_node(const struct db *db)
-{
-    leaf_settings *settings = settings_for(db);
-    leaf_node *node;
-    assert_ok(leaf_open(settings, NULL, &node, &error));
-    leaf_settings_free(settings);
-    test_defer(close_node, node);
-    return node;
-}
-
-static leaf_handle *open_handle(leaf_node *node, leaf_mode mode, const char *tag)
-{
-    leaf_handle *handle;
-    assert_ok(leaf_handle_open(node, mode, tag, 0, &handle, &error));
-    test_defer(close_handle, handle);
-    return handle;
-}
 
 static struct db *db_with_order_tag(int kind)
 {
@@ -61,7 +17,7 @@ static struct db *db_with_order_tag(int kind)
 static int64_t next(leaf_handle *handle)
 {
     int64_t id;
-    assert_ok(leaf_next(handle, &id, &error));
+    assert_ok(leaf_next(handle, &id, &last_error));
     return id;
 }
 
@@ -78,7 +34,7 @@ TEST_EACH(every_mode_gives_ids, DB_KINDS)
     ck_assert_int_eq(next(segment), 3);
     ck_assert_int_eq(next(segment), 4);
     leaf_range range;
-    assert_ok(leaf_next_range(segment, 5, &range, &error));
+    assert_ok(leaf_next_range(segment, 5, &range, &last_error));
     ck_assert(range.first == 5 && range.end == 10);
 
     ck_assert_uint_eq(strlen(textf("%" PRId64, next(open_handle(node, LEAF_OPAQUE, "order")))), 15);
@@ -100,11 +56,11 @@ TEST(a_store_that_the_server_has_hung_up_on_for_idling_still_works)
     struct db *db = db_with_order_tag(DB_MYSQL);
     leaf_settings *settings = settings_for(db);
     leaf_store *store;
-    assert_ok(leaf_store_open(settings, &store, &error));
+    assert_ok(leaf_store_open(settings, &store, &last_error));
     WAIT_UNTIL(db_number(db, "SELECT COUNT(*) FROM information_schema.processlist"
                              " WHERE db = DATABASE() AND id <> CONNECTION_ID()") == 0);
     int64_t next_id;
-    assert_ok(leaf_store_advance_tag(store, "order", 500, &next_id, &error));
+    assert_ok(leaf_store_advance_tag(store, "order", 500, &next_id, &last_error));
     ck_assert_int_eq(db_max_id(db, "order"), 500);
     leaf_store_close(store);
     leaf_settings_free(settings);
@@ -116,22 +72,23 @@ TEST(misuse_is_refused_and_spends_nothing)
     leaf_handle *handle, *segment = open_handle(node, LEAF_SEGMENT, "order");
     int64_t id;
     leaf_range range;
-    ck_assert_int_eq(leaf_handle_open(node, LEAF_SEGMENT, NULL, 0, &handle, &error),
+    ck_assert_int_eq(leaf_handle_open(node, LEAF_SEGMENT, NULL, 0, &handle, &last_error),
                      LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_handle_open(node, LEAF_OPAQUE, "order", 7, &handle, &error),
+    ck_assert_int_eq(leaf_handle_open(node, LEAF_OPAQUE, "order", 7, &handle, &last_error),
                      LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_handle_open(node, LEAF_UUID4, NULL, 0, &handle, &error),
+    ck_assert_int_eq(leaf_handle_open(node, LEAF_UUID4, NULL, 0, &handle, &last_error),
                      LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_fill(segment, &id, 0, &error), LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_fill(segment, &id, SIZE_MAX, &error), LEAF_BAD_REQUEST);
+    ck_assert_int_eq(leaf_fill(segment, &id, 0, &last_error), LEAF_BAD_REQUEST);
+    ck_assert_int_eq(leaf_fill(segment, &id, SIZE_MAX, &last_error), LEAF_BAD_REQUEST);
     ck_assert_int_eq(
-        leaf_fill(open_handle(node, LEAF_HIGHEST, "order"), (int64_t[2]){0}, 2, &error),
+        leaf_fill(open_handle(node, LEAF_HIGHEST, "order"), (int64_t[2]){0}, 2, &last_error),
         LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_next_range(open_handle(node, LEAF_OPAQUE, "order"), 1, &range, &error),
-                     LEAF_BAD_REQUEST);
-    ck_assert_int_eq(leaf_next(open_handle(node, LEAF_SEGMENT, "Order"), &id, &error),
+    ck_assert_int_eq(
+        leaf_next_range(open_handle(node, LEAF_OPAQUE, "order"), 1, &range, &last_error),
+        LEAF_BAD_REQUEST);
+    ck_assert_int_eq(leaf_next(open_handle(node, LEAF_SEGMENT, "Order"), &id, &last_error),
                      LEAF_UNKNOWN_TAG);
-    assert_contains(error.message, "leafctl tag add");
+    assert_contains(last_error.message, "leafctl tag add");
     ck_assert_int_eq(next(segment), 1);
 }
 
@@ -161,9 +118,9 @@ static void *take_ids(void *argument)
     leaf_cursor cursor = leaf_cursor_open(taker->handle);
     for (size_t done = 0; done < taker->count && taker->status == LEAF_OK;) {
         int64_t *id = &taker->ids[done];
-        taker->status = taker->way == BY_FILL     ? leaf_fill(taker->handle, id, 50, &error)
-                        : taker->way == BY_CURSOR ? leaf_cursor_next(&cursor, id, &error)
-                                                  : leaf_next(taker->handle, id, &error);
+        taker->status = taker->way == BY_FILL     ? leaf_fill(taker->handle, id, 50, &last_error)
+                        : taker->way == BY_CURSOR ? leaf_cursor_next(&cursor, id, &last_error)
+                                                  : leaf_next(taker->handle, id, &last_error);
         done += taker->way == BY_FILL ? 50 : 1;
     }
     return NULL;
@@ -218,9 +175,9 @@ TEST(uuids_follow_rfc_9562)
     const size_t count = 300000; /* more than one millisecond's counter holds */
     leaf_uuid *ordered = test_alloc(count * sizeof *ordered), unordered[1000];
     int64_t before_ms = unix_ms();
-    assert_ok(leaf_fill_uuids(node, LEAF_UUID7, ordered, count - 1, &error));
-    assert_ok(leaf_fill_uuids(node, LEAF_UUID7, &ordered[count - 1], 1, &error));
-    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, unordered, LENGTH(unordered), &error));
+    assert_ok(leaf_fill_uuids(node, LEAF_UUID7, ordered, count - 1, &last_error));
+    assert_ok(leaf_fill_uuids(node, LEAF_UUID7, &ordered[count - 1], 1, &last_error));
+    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, unordered, LENGTH(unordered), &last_error));
 
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
@@ -279,20 +236,20 @@ static struct child_report live_as_child(struct inheritance *from_parent)
     struct child_report report = {.id = 0};
     int64_t id;
     report.all_refused =
-        leaf_next(from_parent->segment, &id, &error) == LEAF_FORKED &&
-        leaf_fill(from_parent->snowflake, &id, 1, &error) == LEAF_FORKED &&
-        leaf_cursor_next(&from_parent->cursor, &id, &error) == LEAF_FORKED &&
-        leaf_fill_uuids(from_parent->node, LEAF_UUID7, &report.uuid, 1, &error) == LEAF_FORKED;
+        leaf_next(from_parent->segment, &id, &last_error) == LEAF_FORKED &&
+        leaf_fill(from_parent->snowflake, &id, 1, &last_error) == LEAF_FORKED &&
+        leaf_cursor_next(&from_parent->cursor, &id, &last_error) == LEAF_FORKED &&
+        leaf_fill_uuids(from_parent->node, LEAF_UUID7, &report.uuid, 1, &last_error) == LEAF_FORKED;
     leaf_close(from_parent->node);
 
 /* ThreadSanitizer cannot follow threads that start after a fork. */
 #ifndef __SANITIZE_THREAD__
     leaf_node *node;
     leaf_handle *handle;
-    if (leaf_open(from_parent->settings, NULL, &node, &error) != LEAF_OK ||
-        leaf_handle_open(node, LEAF_SEGMENT, "order", 0, &handle, &error) != LEAF_OK ||
-        leaf_next(handle, &report.id, &error) != LEAF_OK ||
-        leaf_fill_uuids(node, LEAF_UUID4, &report.uuid, 1, &error) != LEAF_OK) {
+    if (leaf_open(from_parent->settings, NULL, &node, &last_error) != LEAF_OK ||
+        leaf_handle_open(node, LEAF_SEGMENT, "order", 0, &handle, &last_error) != LEAF_OK ||
+        leaf_next(handle, &report.id, &last_error) != LEAF_OK ||
+        leaf_fill_uuids(node, LEAF_UUID4, &report.uuid, 1, &last_error) != LEAF_OK) {
         _exit(1);
     }
 #else
@@ -328,9 +285,9 @@ TEST_EACH(a_forked_child_gets_none_of_its_parents_ids, DB_KINDS)
     inheritance.cursor = leaf_cursor_open(inheritance.segment);
     int64_t id;
     leaf_uuid uuid;
-    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, &uuid, 1, &error));
-    assert_ok(leaf_cursor_next(&inheritance.cursor, &id, &error));
-    assert_ok(leaf_cursor_next(&inheritance.cursor, &id, &error));
+    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, &uuid, 1, &last_error));
+    assert_ok(leaf_cursor_next(&inheritance.cursor, &id, &last_error));
+    assert_ok(leaf_cursor_next(&inheritance.cursor, &id, &last_error));
     ck_assert_int_eq(next(inheritance.segment), 4);
     next(inheritance.snowflake);
     int64_t span_end_ms = db_number(db, "SELECT reserved_until_ms FROM leaf_worker");
@@ -338,7 +295,7 @@ TEST_EACH(a_forked_child_gets_none_of_its_parents_ids, DB_KINDS)
     struct child_report child = fork_child(&inheritance);
     ck_assert(child.all_refused);
     ck_assert_int_gt(child.id, 100);
-    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, &uuid, 1, &error));
+    assert_ok(leaf_fill_uuids(node, LEAF_UUID4, &uuid, 1, &last_error));
     ck_assert_mem_ne(&uuid, &child.uuid, sizeof uuid);
     ck_assert_int_ge(db_number(db, "SELECT reserved_until_ms FROM leaf_worker"), span_end_ms);
     ck_assert_int_eq(next(inheritance.segment), 5);
@@ -358,7 +315,7 @@ static void *reserve_without_rest(void *argument)
 {
     struct churn *churn = argument;
     int64_t id;
-    while (!churn->done && leaf_next(churn->sequence, &id, &error) == LEAF_OK) {
+    while (!churn->done && leaf_next(churn->sequence, &id, &last_error) == LEAF_OK) {
     }
     return NULL;
 }

@@ -230,6 +230,19 @@ int64_t db_max_id(struct db *db, const char *tag)
     return db_number(db, "SELECT max_id FROM leaf_alloc WHERE biz_tag = %s", db_quote(tag));
 }
 
+bool db_is_mariadb(struct db *db)
+{
+    return strstr(db_text(db, "SELECT VERSION()"), "MariaDB") != NULL;
+}
+
+int64_t db_status(struct db *db, const char *pattern)
+{
+    return db_number(db,
+                     "SELECT SUM(variable_value) FROM %s_schema.global_status"
+                     " WHERE variable_name LIKE '%s'",
+                     db_is_mariadb(db) ? "information" : "performance", pattern);
+}
+
 static char *table_names(struct db *db)
 {
     return textf("%s",

@@ -57,6 +57,11 @@ PRINTF_LIKE(2) const char *db_text(struct db *db, const char *format, ...);
 
 const char *db_quote(const char *text); /* as an SQL literal, for either kind */
 
+bool db_is_mariadb(struct db *db);
+
+/* The sum of a MySQL server's status counters whose names are LIKE `pattern`. */
+int64_t db_status(struct db *db, const char *pattern);
+
 /* Copies every table. Restoring puts all their rows back at a stroke, as a backup would. */
 void db_back_up(struct db *db);
 void db_restore(struct db *db);

@@ -77,9 +77,9 @@ struct leafd *leafd_spawn_with(struct leafd_options options)
 
     struct leafd *node = test_alloc(sizeof *node);
     node->options = options;
-    node->process =
-        process_start(args_join(options.fake_clock ? fake_clock_environment() : NULL, options.env),
-                      args_join(ARGS(build_path("leafd")), args));
+    node->process = process_start(
+        args_join(options.fake_clock ? fake_clock_environment() : NULL, options.env),
+        args_join(ARGS(options.program ? options.program : build_path("leafd")), args));
     test_defer(stop_with_the_test, node);
     return node;
 }

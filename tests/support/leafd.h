@@ -11,6 +11,7 @@ struct leafd_options {
     const char *data_dir;    /* by default the embedded store's, or else a new one */
     const char *const *args; /* --listen is a port of its own unless these give it */
     const char *const *env;  /* NAME=VALUE */
+    const char *program;     /* by default this build's leafd */
     bool fake_clock;         /* follows fake_clock_set */
 };
 

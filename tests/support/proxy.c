@@ -23,7 +23,7 @@ enum {
 struct link {
     struct proxy *proxy;
     int client, server, target_port;
-    bool cut, answer_trapped;
+    bool cut, answer_trapped, in_transaction;
     LIST_ENTRY(link) siblings;
 };
 
@@ -47,7 +47,8 @@ struct proxy {
         bool holding;
         char text[STATEMENT_BYTES_MAX]; /* what to look for, and then what was caught */
     } trap;
-    size_t connections, statement_count;
+    const char *garbled, *garbling;
+    size_t connections, stray_selects, statement_count;
     char *statements[STATEMENTS_MAX];
 };
 
@@ -98,8 +99,39 @@ static void check_trap(struct link *link, const char *statement)
     }
 }
 
+static bool starts_with(const char *text, const char *end, const char *start)
+{
+    return (size_t)(end - text) >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
+}
+
+/* Texts go as hexadecimal, so every semicolon ends a statement. */
+static void follow_transactions(struct link *link, const char *text, const char *end)
+{
+    for (const char *at = text; at < end; at++) {
+        if (at > text && at[-1] != ';') {
+            continue;
+        }
+        if (starts_with(at, end, "START TRANSACTION")) {
+            link->in_transaction = true;
+        } else if (starts_with(at, end, "COMMIT") || starts_with(at, end, "ROLLBACK")) {
+            link->in_transaction = false;
+        } else if (starts_with(at, end, "SELECT") && !link->in_transaction) {
+            link->proxy->stray_selects++;
+        }
+    }
+}
+
+static void garble(const struct proxy *proxy, char *text, size_t size)
+{
+    size_t length = proxy->garbled ? strlen(proxy->garbled) : 0;
+    char *place = length > 0 ? memmem(text, size, proxy->garbled, length) : NULL;
+    if (place) {
+        memcpy(place, proxy->garbling, length);
+    }
+}
+
 /* A client awaits each answer, so a statement always starts a read. Its sequence number is 0. */
-static void note_statement(struct link *link, const char *bytes, size_t size)
+static void note_statement(struct link *link, char *bytes, size_t size)
 {
     struct proxy *proxy = link->proxy;
     size_t start = MYSQL_HEADER_BYTES + 1;
@@ -108,6 +140,8 @@ static void note_statement(struct link *link, const char *bytes, size_t size)
     }
     /* Oracle's client puts an empty list of attributes first. */
     start += bytes[start] == 0 && size > start + 2 ? 2 : 0;
+    follow_transactions(link, bytes + start, bytes + size);
+    garble(proxy, bytes + start, size - start);
     char statement[STATEMENT_BYTES_MAX];
     snprintf(statement, sizeof statement, "%.*s", (int)(size - start), bytes + start);
     if (proxy->statement_count < STATEMENTS_MAX) {
@@ -271,6 +305,14 @@ void proxy_cut(struct proxy *proxy)
     unlock(proxy);
 }
 
+void proxy_garble(struct proxy *proxy, const char *text, const char *replacement)
+{
+    lock(proxy);
+    proxy->garbled = text;
+    proxy->garbling = replacement;
+    unlock(proxy);
+}
+
 void proxy_trap(struct proxy *proxy, enum proxy_fault fault, const char *text, int spared)
 {
     lock(proxy);
@@ -309,6 +351,14 @@ size_t proxy_connections(struct proxy *proxy)
 {
     lock(proxy);
     size_t count = proxy->connections;
+    unlock(proxy);
+    return count;
+}
+
+size_t proxy_stray_selects(struct proxy *proxy)
+{
+    lock(proxy);
+    size_t count = proxy->stray_selects;
     unlock(proxy);
     return count;
 }

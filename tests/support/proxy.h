@@ -25,6 +25,9 @@ void proxy_delay(struct proxy *proxy, int round_trip_ms);
 void proxy_retarget(struct proxy *proxy, int target_port); /* for new connections */
 void proxy_cut(struct proxy *proxy);                       /* closes those now open */
 
+/* Replaces the first `text` in each statement by another as long. NULL ends that. */
+void proxy_garble(struct proxy *proxy, const char *text, const char *replacement);
+
 enum proxy_fault {
     PROXY_CUT_BEFORE,  /* the server never sees the statement */
     PROXY_CUT_AFTER,   /* the server runs it, and the client never sees the answer */
@@ -42,6 +45,7 @@ const char *proxy_trapped(struct proxy *proxy);
 
 /* How many statements have contained `text`, among the first hundred thousand. */
 size_t proxy_statements(struct proxy *proxy, const char *text);
-size_t proxy_connections(struct proxy *proxy); /* ever accepted */
+size_t proxy_connections(struct proxy *proxy);   /* ever accepted */
+size_t proxy_stray_selects(struct proxy *proxy); /* those sent outside a transaction */
 
 #endif
