@@ -28,8 +28,9 @@ TEST(an_idle_node_reads_few_rows_and_lets_go_of_its_oldest_tags)
     ck_assert_int_lt(rows_read_in_a_round(db, node), 1000);
 
     ck_assert_int_eq(many_tags_take(node, "t", 6000), 2);
-    ck_assert_int_eq(db_number(db, "SELECT COUNT(*) FROM leaf_alloc WHERE max_id > 1001"),
-                     6000 - 4096 - 128);
+    const int64_t let_go = db_number(db, "SELECT COUNT(*) FROM leaf_alloc WHERE max_id > 1001");
+    ck_assert_int_ge(let_go, 6000 - 4096 - 128);
+    ck_assert_int_le(let_go, 6000 - 4096); /* the active ones may have made way meanwhile */
 }
 
 static void advance_tags(const struct db *db, const char *prefix, int count, int64_t id)
