@@ -261,6 +261,7 @@ bool tags_let_go(struct tags *tags, struct tag *tag)
     strike_off(tags, tag);
     struct tag **place = place_of(tags, tag->hash);
     while (*place != tag) {
+        assert(*place != NULL);
         place = &(*place)->next_in_bucket;
     }
     for_each_reader(tags, pthread_rwlock_wrlock);

@@ -110,11 +110,7 @@ TEST(a_server_that_can_lose_commits_is_flagged)
     assert_contains(found, "warning durability: sync_binlog is 0");
     assert_contains(found, "warning replication: if this server has replicas");
 
-    /* MySQL has it as a plugin, and MariaDB built in. */
-    bool is_mariadb = strstr(db_text(db, "SELECT VERSION()"), "MariaDB") != NULL;
-    db_run(db, is_mariadb ? "SET GLOBAL rpl_semi_sync_master_enabled = ON"
-                          : "INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so';"
-                            "SET GLOBAL rpl_semi_sync_source_enabled = ON");
+    db_run(db, "SET GLOBAL %s_enabled = ON", db_install_semi_sync(db));
     found = checked(1, db, "check");
     assert_contains(found, "ok privileges");
     assert_contains(found, "warning replication: replication turns asynchronous");

@@ -7,21 +7,10 @@
 
 static const char *const wait_points[] = {"AFTER_SYNC", "AFTER_COMMIT"};
 
-/* Returns how the names of its variables start. */
-static const char *install_semi_sync(struct db *db)
-{
-    if (db_is_mariadb(db)) {
-        return "rpl_semi_sync_master";
-    }
-    const char *role = db_number(db, "SELECT VERSION()") < 8 ? "master" : "source";
-    db_run(db, "INSTALL PLUGIN rpl_semi_sync_%s SONAME 'semisync_%s.so'", role, role);
-    return textf("rpl_semi_sync_%s", role);
-}
-
 TEST_EACH(commits_that_wait_for_a_missing_replica_do_not_pile_up, LENGTH(wait_points))
 {
     struct db *db = db_new_on(db_server_start(ARGS("--log-bin=binlog", "--server-id=1")), "leaf");
-    const char *role = install_semi_sync(db);
+    const char *role = db_install_semi_sync(db);
     many_tags_add(db, "t", 100);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout=300ms"));
     db_run(db,

@@ -230,9 +230,19 @@ int64_t db_max_id(struct db *db, const char *tag)
     return db_number(db, "SELECT max_id FROM leaf_alloc WHERE biz_tag = %s", db_quote(tag));
 }
 
-bool db_is_mariadb(struct db *db)
+static bool is_mariadb(struct db *db)
 {
     return strstr(db_text(db, "SELECT VERSION()"), "MariaDB") != NULL;
+}
+
+const char *db_install_semi_sync(struct db *db)
+{
+    if (is_mariadb(db)) {
+        return "rpl_semi_sync_master";
+    }
+    const char *role = db_number(db, "SELECT VERSION()") < 8 ? "master" : "source";
+    db_run(db, "INSTALL PLUGIN rpl_semi_sync_%s SONAME 'semisync_%s.so'", role, role);
+    return textf("rpl_semi_sync_%s", role);
 }
 
 int64_t db_status(struct db *db, const char *pattern)
@@ -240,7 +250,7 @@ int64_t db_status(struct db *db, const char *pattern)
     return db_number(db,
                      "SELECT SUM(variable_value) FROM %s_schema.global_status"
                      " WHERE variable_name LIKE '%s'",
-                     db_is_mariadb(db) ? "information" : "performance", pattern);
+                     is_mariadb(db) ? "information" : "performance", pattern);
 }
 
 static char *table_names(struct db *db)

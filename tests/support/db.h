@@ -57,7 +57,8 @@ PRINTF_LIKE(2) const char *db_text(struct db *db, const char *format, ...);
 
 const char *db_quote(const char *text); /* as an SQL literal, for either kind */
 
-bool db_is_mariadb(struct db *db);
+/* MySQL has it as a plugin, and MariaDB built in. Returns how its variables' names start. */
+const char *db_install_semi_sync(struct db *db);
 
 /* The sum of a MySQL server's status counters whose names are LIKE `pattern`. */
 int64_t db_status(struct db *db, const char *pattern);
