@@ -104,16 +104,50 @@ static void *take_from_every_tag(void *argument)
     return NULL;
 }
 
-static void ignore_counters(void *context, const leaf_counter_stats *counters, size_t count)
+static void ignore_answer(void *context, const leaf_ids *ids, const leaf_error *error)
 {
-    (void)context, (void)counters, (void)count;
+    (void)context, (void)ids, (void)error;
+}
+
+/* It never comes to the node's lock, which would order it with the freeing of tags. */
+static void *take_by_name(void *argument)
+{
+    const struct taker *taker = argument;
+    const leaf_request request = {LEAF_SEGMENT, 0, "busy", 4, 1, .done = ignore_answer};
+    for (leaf_ids ids;
+         !*taker->stop && leaf_take(taker->node, &request, &ids, &last_error) == LEAF_OK;) {
+    }
+    return NULL;
+}
+
+static void add_one(void *total, const leaf_counter_stats *counters, size_t count)
+{
+    (void)counters, (void)count;
+    ++*(int *)total;
+}
+
+static bool has_one_tag(leaf_node *node)
+{
+    int total = 0;
+    leaf_counter_stats_visit(node, &(size_t){0}, add_one, &total);
+    return total == 1;
+}
+
+static leaf_node *open_with_busy_tag(struct db *db)
+{
+    db_add_tag(db, "busy", 1, INT32_MAX);
+    leaf_node *node = open_node(db);
+    assert_ok(leaf_next(open_handle(node, LEAF_SEGMENT, "busy"), &(int64_t){0}, &last_error));
+    return node;
 }
 
 TEST(tags_are_freed_while_threads_take_from_them)
 {
     struct db *db = db_new(DB_MYSQL);
-    leaf_node *node = open_node(db);
+    leaf_node *node = open_with_busy_tag(db);
     atomic_bool stop = false;
+    struct taker searcher = {.node = node, .stop = &stop};
+    pthread_create(&searcher.thread, NULL, take_by_name, &searcher);
     struct taker takers[] = {{.mode = LEAF_SEGMENT},
                              {.mode = LEAF_SEGMENT},
                              {.mode = LEAF_OPAQUE},
@@ -129,42 +163,26 @@ TEST(tags_are_freed_while_threads_take_from_them)
             const int64_t served = taker->served;
             WAIT_UNTIL(taker->served > served + 2 * (int64_t)CHURNED);
         }
-        db_run(db, "DELETE FROM leaf_alloc");
-        WAIT_UNTIL(!leaf_counter_stats_visit(node, &(size_t){0}, ignore_counters, NULL));
+        db_run(db, "DELETE FROM leaf_alloc WHERE biz_tag <> 'busy'");
+        WAIT_UNTIL(has_one_tag(node));
         wait_for_audits(node, 2);
     }
     stop = true;
+    pthread_join(searcher.thread, NULL);
     for (struct taker *taker = takers; taker < takers + LENGTH(takers); taker++) {
         pthread_join(taker->thread, NULL);
         ck_assert_int_gt(taker->unknown, 0);
     }
 }
 
-static void ignore_answer(void *context, const leaf_ids *ids, const leaf_error *error)
-{
-    (void)context, (void)ids, (void)error;
-}
-
-static void *take_by_name(void *argument)
-{
-    const struct taker *taker = argument;
-    const leaf_request request = {LEAF_SEGMENT, 0, "busy", 4, 1, .done = ignore_answer};
-    for (leaf_ids ids;
-         !*taker->stop && leaf_take(taker->node, &request, &ids, &last_error) == LEAF_OK;) {
-    }
-    return NULL;
-}
-
 /* With more threads than processors, some are always descheduled while they search the table. */
 TEST(threads_that_never_stop_searching_for_a_tag_let_a_new_one_in)
 {
     struct db *db = db_new(DB_EMBEDDED);
-    db_add_tag(db, "busy", 1, INT32_MAX);
     many_tags_add(db, "t", 3);
     atomic_bool stop = false;
-    struct taker shared = {.node = open_node(db), .stop = &stop};
+    struct taker shared = {.node = open_with_busy_tag(db), .stop = &stop};
     int64_t id;
-    assert_ok(leaf_next(open_handle(shared.node, LEAF_SEGMENT, "busy"), &id, &last_error));
     pthread_t threads[128];
     for (size_t i = 0; i < LENGTH(threads); i++) {
         pthread_create(&threads[i], NULL, take_by_name, &shared);
