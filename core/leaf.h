@@ -123,8 +123,10 @@ typedef struct leaf_options {
 
 /* Opens a node on a copy of `settings`. NULL settings are the defaults under the environment.
  *
- * A database that refuses the node is an error. One that cannot be reached is not: the node keeps
- * trying, and leaf_state tells how that goes. `options` may be NULL. */
+ * It makes an embedded store only if leaf.db.url is "embedded", and refuses a data folder that
+ * belongs to another store. A database that refuses the node is an error too. One that cannot be
+ * reached is not: the node keeps trying, and leaf_state tells how that goes. `options` may be NULL.
+ */
 LEAF_CHECKED leaf_status leaf_open(const leaf_settings *settings, const leaf_options *options,
                                    leaf_node **node, leaf_error *error);
 
@@ -291,6 +293,21 @@ typedef struct leaf_node_stats {
 
 void leaf_stats(leaf_node *node, leaf_node_stats *stats);
 
+typedef struct leaf_store_view {
+    char identity[33]; /* empty until it is known */
+    bool held;         /* reservations wait while the nodes put back what they remember */
+    bool in_doubt;     /* it may be a restored backup, and counters await leaf_store_resume */
+    /* How the database could lose commits, with a line of text for each setting. Only a node looks.
+     */
+    bool unflushed, asynchronous;
+    char risks[1024];
+} leaf_store_view;
+
+void leaf_view_store(leaf_node *node, leaf_store_view *view);
+
+/* Says where the node can be reached, for the store's list of nodes. */
+void leaf_set_listeners(leaf_node *node, const char *listeners);
+
 /* A tag has one counter for its segment and sequence IDs, and one for each opaque width in use. */
 typedef struct leaf_counter_stats {
     const char *tag;
@@ -321,7 +338,8 @@ size_t leaf_counter_stats_read(leaf_node *node, size_t *position, leaf_counter_s
 /* A direct, blocking connection to the store, for one thread at a time. */
 typedef struct leaf_store leaf_store;
 
-/* Creates whatever tables are missing. */
+/* Creates whatever tables are missing, but no embedded store in a folder that belongs to a
+ * database. */
 LEAF_CHECKED leaf_status leaf_store_open(const leaf_settings *settings, leaf_store **store,
                                          leaf_error *error);
 
@@ -352,30 +370,92 @@ LEAF_CHECKED leaf_status leaf_store_list_counters(leaf_store *store, leaf_counte
 LEAF_CHECKED leaf_status leaf_store_add_tags(leaf_store *store, const leaf_tag *tags, size_t count,
                                              bool if_missing, size_t *added, leaf_error *error);
 
-/* These three move a tag's counter, and give the first ID of the next reservation in `next`.
+/* These move a tag's counter, and give the first ID of the next reservation in `next`.
  *
  * Advancing raises it to at least `id`, and makes nodes drop the IDs below that which they hold.
- * Skipping moves it `count` further, and the counter of every opaque width too.
- * Resetting sets it to `id` even if that is lower, so IDs can repeat. Opaque ones do not. */
+ * Skipping moves it `count` further, and the counter of every opaque width too, and ends any doubt
+ * about them. If that would use up a width that the tag has used, it is LEAF_EXHAUSTED unless
+ * confirmed. Resetting sets it to `id` even if that is lower, so IDs can repeat. Opaque ones do
+ * not. */
 LEAF_CHECKED leaf_status leaf_store_advance_tag(leaf_store *store, const char *tag, int64_t id,
                                                 int64_t *next, leaf_error *error);
 LEAF_CHECKED leaf_status leaf_store_skip_tag(leaf_store *store, const char *tag, int64_t count,
                                              int64_t *next, leaf_error *error);
+LEAF_CHECKED leaf_status leaf_store_skip_tag_confirmed(leaf_store *store, const char *tag,
+                                                       int64_t count, int64_t *next,
+                                                       leaf_error *error);
 LEAF_CHECKED leaf_status leaf_store_reset_tag(leaf_store *store, const char *tag, int64_t id,
                                               int64_t *next, leaf_error *error);
 
 typedef struct leaf_worker {
     int64_t datacenter, worker;
     int64_t reserved_from_ms, reserved_until_ms;
-    bool held; /* its span has not passed, by this host's clock */
+    bool held; /* it is pinned and claimed, or its span has not passed by this host's clock */
     const char *holder;
 } leaf_worker;
 
-/* Calls `each` for every snowflake worker that has ever been leased. */
+/* Calls `each` for every snowflake worker that has ever been leased or claimed. */
 LEAF_CHECKED leaf_status leaf_store_list_workers(leaf_store *store,
                                                  void (*each)(void *context,
                                                               const leaf_worker *worker),
                                                  void *context, leaf_error *error);
+
+/* Frees a pinned worker of the settings' datacenter from a node that is gone for good. */
+LEAF_CHECKED leaf_status leaf_store_release_worker(leaf_store *store, int64_t worker,
+                                                   leaf_error *error);
+
+typedef enum leaf_member_state {
+    LEAF_MEMBER_RUNNING,
+    LEAF_MEMBER_SILENT, /* for 15 s or more, without having stopped */
+    LEAF_MEMBER_STOPPED,
+} leaf_member_state;
+
+typedef struct leaf_member {
+    int64_t id;
+    const char *host, *listeners, *version;
+    int64_t datacenter, worker; /* the worker is -1 for none */
+    int64_t seen_ms;            /* Unix time, by the database's clock */
+    leaf_member_state state;
+} leaf_member;
+
+/* Calls `each` for every node that has used the store within about a day. */
+LEAF_CHECKED leaf_status leaf_store_list_nodes(leaf_store *store,
+                                               void (*each)(void *context,
+                                                            const leaf_member *member),
+                                               void *context, leaf_error *error);
+
+LEAF_CHECKED leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view,
+                                         leaf_error *error);
+
+/* Gives the settings' data folder to the store that they name. With `keep_floors`, the store's
+ * counters will be raised to those that the folder remembers, and it gets the folder's opaque key.
+ */
+LEAF_CHECKED leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors,
+                                          leaf_error *error);
+
+/* Gives a copy of a store an identity of its own, with no nodes and no claims. */
+LEAF_CHECKED leaf_status leaf_store_fork(leaf_store *store, leaf_error *error);
+
+typedef struct leaf_skipped {
+    const char *tag;
+    int digits;
+    int64_t by, next;
+    bool in_doubt; /* still, and it has not moved, as that would use it up */
+} leaf_skipped;
+
+typedef void leaf_skipped_fn(void *context, const leaf_skipped *counter);
+
+typedef struct leaf_resume {
+    int64_t skip;          /* for each counter; -1 for ten times what it is likely to have issued */
+    bool confirmed;        /* a counter may be used up */
+    leaf_skipped_fn *each; /* may be NULL */
+    void *context;
+} leaf_resume;
+
+/* Lets a store that may be a restored backup go on. One that is in no doubt needs a `skip` above 0.
+ */
+LEAF_CHECKED leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume,
+                                           leaf_error *error);
 
 typedef struct leaf_opaque {
     int digits;

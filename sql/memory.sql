@@ -1,8 +1,15 @@
--- What the nodes of one host remember of their stores, memory.db in the data folder.
--- `store` is 'embedded', or 'mysql/' and the database's name: its address may change in a failover.
+-- What the nodes of one data folder remember of their store: memory.db.
+
+-- The store that the folder belongs to.
+CREATE TABLE IF NOT EXISTS home (
+  id       INTEGER NOT NULL PRIMARY KEY CHECK (id = 1),
+  identity TEXT    NOT NULL, -- empty while the store has none
+  address  TEXT    NOT NULL, -- where it was last found
+  store    TEXT    NOT NULL  -- its key in the other tables
+) STRICT;
 
 -- The highest mark seen of each counter.
-CREATE TABLE floor (
+CREATE TABLE IF NOT EXISTS floor (
   store      TEXT    NOT NULL,
   biz_tag    TEXT    NOT NULL,
   digits     INTEGER NOT NULL CHECK (digits = 0 OR digits BETWEEN 8 AND 18),
@@ -12,9 +19,7 @@ CREATE TABLE floor (
   PRIMARY KEY (store, biz_tag, digits)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE opaque_key (
+CREATE TABLE IF NOT EXISTS opaque_key (
   store TEXT NOT NULL PRIMARY KEY,
   value TEXT NOT NULL CHECK (length(value) = 64 AND value NOT GLOB '*[^0-9a-f]*')
 ) STRICT, WITHOUT ROWID;
-
-PRAGMA user_version = 1;

@@ -16,9 +16,9 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   biz_tag    varbinary(512) NOT NULL,
   digits     int            NOT NULL,           -- 0 for segment and sequence, else an opaque width
   high_water bigint         NOT NULL,           -- the first position that leafd has not reserved
-  stride     bigint         NOT NULL DEFAULT 0, -- how much its last user takes at a time
+  stride     bigint         NOT NULL DEFAULT 0, -- what its last user takes at a time; below 0 in doubt
   generation bigint         NOT NULL DEFAULT 0, -- raised by `leafctl tag reset`
-  drop_below bigint         NOT NULL DEFAULT 0, -- set by `leafctl tag advance`
+  drop_below bigint         NOT NULL DEFAULT 0, -- set by `leafctl tag add` and `tag advance`
   PRIMARY KEY (biz_tag, digits)
 ) ENGINE = InnoDB;
 
@@ -26,18 +26,67 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
 CREATE TABLE IF NOT EXISTS leaf_worker (
   datacenter        bigint       NOT NULL,
   worker            bigint       NOT NULL,
-  token             bigint       NOT NULL,
+  token             bigint       NOT NULL, -- 0 for a pin that has been released
   reserved_from_ms  bigint       NOT NULL,
   reserved_until_ms bigint       NOT NULL,
   holder            varchar(255) NOT NULL, -- host and process, for people to read
   PRIMARY KEY (datacenter, worker)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
--- What all nodes must agree on: the format, the snowflake layout and the opaque key.
+-- The nodes, as each last recorded itself. Times are by the database's clock.
+CREATE TABLE IF NOT EXISTS leaf_node (
+  id         bigint        NOT NULL, -- kept in its data folder
+  serial     bigint        NOT NULL, -- rises with each of its commits, so it can tell a lost one
+  starts     bigint        NOT NULL, -- its share of leaf_store.starts
+  epoch      bigint        NOT NULL, -- the last in which it put back what it remembers
+  seen_ms    bigint        NOT NULL,
+  stopped    int           NOT NULL,
+  datacenter bigint        NOT NULL,
+  worker     bigint        NOT NULL, -- -1 for none
+  host       varchar(255)  NOT NULL,
+  listeners  varchar(1024) NOT NULL,
+  version    varchar(32)   NOT NULL,
+  PRIMARY KEY (id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- How fast each node draws on its busy counters, which sizes the skip after a restore.
+CREATE TABLE IF NOT EXISTS leaf_rate (
+  biz_tag    varbinary(512) NOT NULL,
+  digits     int            NOT NULL,
+  node       bigint         NOT NULL,
+  per_second bigint         NOT NULL,
+  PRIMARY KEY (biz_tag, digits, node)
+) ENGINE = InnoDB;
+
+-- One row: whether reservations may go on. docs/formats.md explains it.
+CREATE TABLE IF NOT EXISTS leaf_store (
+  id              int            NOT NULL,
+  revision        bigint         NOT NULL DEFAULT 0,
+  site            varbinary(512) NOT NULL DEFAULT '',
+  epoch           bigint         NOT NULL DEFAULT 0,
+  open_epoch      bigint         NOT NULL DEFAULT 0,
+  phase           int            NOT NULL DEFAULT 0,
+  evidence        int            NOT NULL DEFAULT 0,
+  silent_since_ms bigint         NOT NULL DEFAULT 0,
+  starts          bigint         NOT NULL DEFAULT 0,
+  starts_known    bigint         NOT NULL DEFAULT 0,
+  opaque_skipped  bigint         NOT NULL DEFAULT 0,
+  PRIMARY KEY (id)
+) ENGINE = InnoDB;
+
+INSERT IGNORE INTO leaf_store (id) VALUES (1);
+
+-- What all nodes must agree on: the format, the identity, the snowflake layout and the opaque key.
 CREATE TABLE IF NOT EXISTS leaf_meta (
   name  varbinary(64)  NOT NULL,
   value varbinary(1024) NOT NULL,
   PRIMARY KEY (name)
 ) ENGINE = InnoDB;
 
+-- Only a new store gets its identity here. An older one gets it from a node, which may remember one.
+START TRANSACTION;
+SELECT COUNT(*) = 0 INTO @is_new FROM leaf_meta WHERE name = 'format';
+SET @identity = COALESCE(@identity, LEFT(SHA2(CONCAT(UUID(), RAND()), 256), 32));
+COMMIT;
+INSERT IGNORE INTO leaf_meta (name, value) SELECT 'identity', @identity FROM DUAL WHERE @is_new;
 INSERT IGNORE INTO leaf_meta (name, value) VALUES ('format', '1');

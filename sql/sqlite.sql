@@ -1,6 +1,6 @@
 -- The embedded store, leaf.db in the data folder. mysql.sql explains the columns.
 
-CREATE TABLE leaf_alloc (
+CREATE TABLE IF NOT EXISTS leaf_alloc (
   biz_tag     TEXT    NOT NULL PRIMARY KEY,
   max_id      INTEGER NOT NULL DEFAULT 1,
   step        INTEGER NOT NULL,
@@ -8,7 +8,7 @@ CREATE TABLE leaf_alloc (
   update_time TEXT    NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE leaf_mark (
+CREATE TABLE IF NOT EXISTS leaf_mark (
   biz_tag    TEXT    NOT NULL,
   digits     INTEGER NOT NULL,
   high_water INTEGER NOT NULL,
@@ -18,7 +18,7 @@ CREATE TABLE leaf_mark (
   PRIMARY KEY (biz_tag, digits)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE leaf_worker (
+CREATE TABLE IF NOT EXISTS leaf_worker (
   datacenter        INTEGER NOT NULL,
   worker            INTEGER NOT NULL,
   token             INTEGER NOT NULL,
@@ -28,10 +28,50 @@ CREATE TABLE leaf_worker (
   PRIMARY KEY (datacenter, worker)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS leaf_node (
+  id         INTEGER NOT NULL PRIMARY KEY,
+  serial     INTEGER NOT NULL,
+  starts     INTEGER NOT NULL,
+  epoch      INTEGER NOT NULL,
+  seen_ms    INTEGER NOT NULL,
+  stopped    INTEGER NOT NULL,
+  datacenter INTEGER NOT NULL,
+  worker     INTEGER NOT NULL,
+  host       TEXT    NOT NULL,
+  listeners  TEXT    NOT NULL,
+  version    TEXT    NOT NULL
+) STRICT;
+
+CREATE TABLE IF NOT EXISTS leaf_rate (
+  biz_tag    TEXT    NOT NULL,
+  digits     INTEGER NOT NULL,
+  node       INTEGER NOT NULL,
+  per_second INTEGER NOT NULL,
+  PRIMARY KEY (biz_tag, digits, node)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS leaf_store (
+  id              INTEGER NOT NULL PRIMARY KEY,
+  revision        INTEGER NOT NULL DEFAULT 0,
+  site            TEXT    NOT NULL DEFAULT '',
+  epoch           INTEGER NOT NULL DEFAULT 0,
+  open_epoch      INTEGER NOT NULL DEFAULT 0,
+  phase           INTEGER NOT NULL DEFAULT 0,
+  evidence        INTEGER NOT NULL DEFAULT 0,
+  silent_since_ms INTEGER NOT NULL DEFAULT 0,
+  starts          INTEGER NOT NULL DEFAULT 0,
+  starts_known    INTEGER NOT NULL DEFAULT 0,
+  opaque_skipped  INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+INSERT OR IGNORE INTO leaf_store (id) VALUES (1);
+
 -- A row named 'sealed' stops all reservations: `leafctl move` has carried the store to MySQL.
-CREATE TABLE leaf_meta (
+CREATE TABLE IF NOT EXISTS leaf_meta (
   name  TEXT NOT NULL PRIMARY KEY,
   value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
-INSERT INTO leaf_meta (name, value) VALUES ('format', '1');
+INSERT INTO leaf_meta (name, value)
+  SELECT 'identity', lower(hex(randomblob(16))) WHERE NOT EXISTS (SELECT 1 FROM leaf_meta);
+INSERT OR IGNORE INTO leaf_meta (name, value) VALUES ('format', '1');

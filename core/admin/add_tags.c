@@ -72,12 +72,19 @@ static leaf_status insert_some(struct connection *connection, const leaf_tag *ta
                                          &offers[i].key, note_stored, .context = &offers[i]};
     }
     TRY(connection_run(connection, steps, 2 * count, error));
+    struct step marks[TAGS_PER_ROUND_TRIP];
+    size_t mark_count = 0;
     for (size_t i = 0; i < count; i++) {
         bool inserted = steps[2 * i].matched > 0;
         TRY(judge(&offers[i], inserted, if_missing, error));
         *added += inserted;
+        if (inserted) {
+            /* Its mark shows that the tag is new, and not an old one renamed. */
+            offers[i].arguments[1] = NUMBER(1);
+            marks[mark_count++] = (struct step){SQL_OFFER_MARK, .arguments = offers[i].arguments};
+        }
     }
-    return LEAF_OK;
+    return mark_count > 0 ? connection_run(connection, marks, mark_count, error) : LEAF_OK;
 }
 
 leaf_status store_insert_tags(struct connection *connection, const leaf_tag *tags, size_t count,

@@ -2,7 +2,8 @@
  */
 #include "admin/check_tags.h"
 #include "base/error.h"
-#include "folder/memory.h"
+#include "folder/home.h"
+#include "store/workers.h"
 
 #include <stdio.h>
 
@@ -52,6 +53,24 @@ static bool conclude(struct check *check, leaf_status status, const char *all_we
     return status == LEAF_OK;
 }
 
+/* The claim may be this folder's, whose node is running, so it is no error. */
+static leaf_status check_pin(struct check *check, leaf_store *store, leaf_error *error)
+{
+    const struct config *config = &store->config;
+    struct worker_row row = {.exists = false};
+    if (config->snowflake.pinned_worker >= 0) {
+        TRY(ledger_read_worker(&store->connection, config->snowflake.datacenter,
+                               config->snowflake.pinned_worker, &row, error));
+    }
+    if (row.span.token != 0) {
+        report(
+            check, LEAF_LOG_WARN,
+            "leaf.snowflake.worker is claimed, and only the data folder that holds the claim can "
+            "start with it; see leafctl worker list");
+    }
+    return LEAF_OK;
+}
+
 static leaf_status check_layout(struct check *check, leaf_store *store, leaf_error *error)
 {
     const struct layout *layout = &store->config.snowflake.layout;
@@ -60,19 +79,42 @@ static leaf_status check_layout(struct check *check, leaf_store *store, leaf_err
         report(check, level, error->message);
     }
     struct meta meta;
+    TRY(check_pin(check, store, error));
     TRY(ledger_read_meta(&store->connection, &meta, error));
     char text[LAYOUT_TEXT_SIZE];
     layout_text(layout, text);
     return meta.layout[0] == '\0' ? LEAF_OK : layout_check(text, meta.layout, "the store", error);
 }
 
+static leaf_status check_folder(leaf_store *store, leaf_error *error)
+{
+    struct home home = {.config = &store->config};
+    struct meta meta;
+    TRY(memory_recall_home(&home, error));
+    TRY(ledger_read_meta(&store->connection, &meta, error));
+    return home_check(&home, meta.identity, error);
+}
+
+static leaf_status check_standing(struct check *check, leaf_store *store, leaf_error *error)
+{
+    leaf_store_view view;
+    TRY(leaf_store_show(store, &view, error));
+    if (view.in_doubt) {
+        report(check, LEAF_LOG_ERROR,
+               "the store may be a restored backup, and counters answer 503; run leafctl store "
+               "resume");
+    }
+    return LEAF_OK;
+}
+
 static void check_store(struct check *check, leaf_store *store)
 {
     const struct findings findings = {report, check};
     leaf_error *error = &check->error;
-    char secret[META_SIZE];
     begin(check, "data folder");
-    conclude(check, memory_recall_secret(&store->config, secret, error), "can be written");
+    conclude(check, check_folder(store, error), "can be written, and belongs to no other store");
+    begin(check, "standing");
+    conclude(check, check_standing(check, store, error), "no counter is in doubt");
 
     const struct examination *examination = store->connection.driver->examinations;
     for (; examination->subject != NULL; examination++) {

@@ -14,6 +14,7 @@ struct listener {
     void (*on_tag)(void *context, const leaf_tag *tag);
     void (*on_worker)(void *context, const leaf_worker *worker);
     void *context;
+    int64_t lease_from;
     char last_tag[LEAF_TAG_BYTES_MAX + 1];
 };
 
@@ -64,7 +65,9 @@ leaf_status leaf_store_list_tags(leaf_store *store,
 static void pass_worker(void *context, const struct value *row)
 {
     const struct listener *listener = context;
-    bool held = row[4].number > clock_wall_us() / MILLISECOND_US;
+    bool held = row[1].number < listener->lease_from
+                    ? row[2].number != 0
+                    : row[4].number > clock_wall_us() / MILLISECOND_US;
     listener->on_worker(listener->context,
                         &(leaf_worker){row[0].number, row[1].number, row[3].number, row[4].number,
                                        held, row[5].text});
@@ -74,7 +77,9 @@ leaf_status leaf_store_list_workers(leaf_store *store,
                                     void (*each)(void *context, const leaf_worker *worker),
                                     void *context, leaf_error *error)
 {
-    struct listener listener = {.on_worker = each, .context = context};
+    struct listener listener = {.on_worker = each,
+                                .context = context,
+                                .lease_from = store->config.snowflake.layout.lease_from};
     return ledger_read(&store->connection,
                        (struct step){SQL_LIST_SPANS, .on_row = pass_worker, &listener}, error);
 }

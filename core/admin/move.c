@@ -2,6 +2,7 @@
  * written in a later one, so wherever this stops, no range can be reserved in both. */
 #include "admin/store.h"
 #include "base/error.h"
+#include "folder/home.h"
 #include "store/rows.h"
 
 #include <stdlib.h>
@@ -55,13 +56,20 @@ static leaf_status run_for_each(struct move *move, int statement, const struct r
     return LEAF_OK;
 }
 
+/* The rows of leaf_meta that stay behind. */
+static bool is_own_to_store(const char *name)
+{
+    return strcmp(name, META_SEALED) == 0 || strcmp(name, META_IDENTITY) == 0 ||
+           strcmp(name, META_EDIT) == 0;
+}
+
 static leaf_status compare_meta(const struct rows *source, const struct rows *target,
                                 leaf_error *error)
 {
     for (size_t i = 0; i < target->count; i++) {
         const char *name = rows_at(target, i)[0].text, *theirs = rows_at(target, i)[1].text;
         const char *ours = rows_value(source, name);
-        if (ours == NULL || strcmp(ours, theirs) == 0 || strcmp(name, META_EDIT) == 0) {
+        if (ours == NULL || strcmp(ours, theirs) == 0 || is_own_to_store(name)) {
             continue;
         }
         if (strcmp(name, META_SECRET) == 0) {
@@ -81,7 +89,7 @@ static leaf_status carry_meta(struct move *move, leaf_error *error)
 {
     for (size_t i = 0; i < move->meta.count; i++) {
         struct step offer = {SQL_OFFER_META, .arguments = rows_at(&move->meta, i)};
-        if (strcmp(offer.arguments[0].text, META_SEALED) != 0) {
+        if (!is_own_to_store(offer.arguments[0].text)) {
             TRY(connection_run(&move->target, &offer, 1, error));
         }
     }
@@ -113,7 +121,9 @@ static leaf_status carry_tags(struct move *move, leaf_error *error)
 /* Writes what was read to the target, in a transaction that stays open. */
 static leaf_status carry(struct move *move, leaf_error *error)
 {
-    TRY(ledger_attach(&move->target, error));
+    if (ledger_attach(&move->target, NULL, error) != LEAF_OK) {
+        return ledger_explain_tables(&move->target, error);
+    }
     TRY(store_has_descriptions(&move->target, &move->described, error));
     TRY(ledger_begin(&move->target, error));
     TRY(carry_meta(move, error));
@@ -145,7 +155,10 @@ static leaf_status finish(struct move *move, leaf_error *error)
 {
     TRY(read_source(move, error));
     TRY(carry(move, error));
-    return ledger_commit(&move->target, error);
+    TRY(ledger_commit(&move->target, error));
+    struct meta meta;
+    TRY(ledger_read_meta(&move->target, &meta, error));
+    return home_pass_on(&move->target_config, meta.identity, error);
 }
 
 static leaf_status run_move(struct move *move, leaf_error *error)

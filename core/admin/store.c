@@ -1,8 +1,28 @@
 #include "admin/store.h"
 
 #include "base/error.h"
+#include "folder/home.h"
 
 #include <stdlib.h>
+
+/* Any folder will do for a database, but an embedded store is the folder's own. */
+static leaf_status check_folder(struct connection *connection, leaf_error *error)
+{
+    struct meta meta;
+    if (!connection->config->db.embedded || ledger_read_meta(connection, &meta, error) == LEAF_OK ||
+        connection->fault != STORE_NO_TABLE) {
+        return LEAF_OK;
+    }
+    struct home home = {.config = connection->config};
+    TRY(memory_recall_home(&home, error));
+    if (home_check(&home, "", error) != LEAF_OK) {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "no embedded store was made, as the data folder %s belongs to a database; name "
+                    "that with leaf.db.url, or set another leaf.data_dir",
+                    connection->config->data_dir);
+    }
+    return LEAF_OK;
+}
 
 static leaf_status connect_to(const leaf_settings *settings, bool create, leaf_store *store,
                               leaf_error *error)
@@ -10,7 +30,10 @@ static leaf_status connect_to(const leaf_settings *settings, bool create, leaf_s
     TRY(settings_resolve(settings, &store->config, error));
     store->connection = connection_to_store(&store->config);
     if (create) {
-        TRY(ledger_attach(&store->connection, error));
+        TRY(check_folder(&store->connection, error));
+        if (ledger_attach(&store->connection, NULL, error) != LEAF_OK) {
+            return ledger_explain_tables(&store->connection, error);
+        }
     }
     struct meta meta;
     return ledger_read_meta(&store->connection, &meta, error);

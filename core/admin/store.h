@@ -19,6 +19,10 @@ LEAF_CHECKED leaf_status store_insert_tags(struct connection *connection, const 
                                            size_t count, bool described, bool if_missing,
                                            size_t *added, leaf_error *error);
 
+/* Puts every counter in doubt if a hold is due or under way and a node is missing. The end of that
+ * hold would otherwise undo what an operator now does to one tag. */
+LEAF_CHECKED leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error);
+
 /* Fills `error` for a tag that has no row, and returns LEAF_UNKNOWN_TAG. */
 leaf_status store_refuse_unknown_tag(const char *tag, leaf_error *error);
 

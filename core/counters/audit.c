@@ -5,6 +5,7 @@
 #include "base/number.h"
 
 #include <malloc.h>
+#include <string.h>
 
 enum {
     STEP_MAX = 256,
@@ -14,6 +15,9 @@ enum {
     IDLE_KEPT = 4096,
     IDLE_PER_ROUND = 64,
     FREED_PER_TRIM = 1024,
+    RATES_MAX = 256,
+    /* The least skip after a restore covers a counter that is slower. */
+    RATE_RECORDED_MIN = 10,
 };
 
 #define IDLE_AFTER_US (10 * SECOND_US)
@@ -21,6 +25,7 @@ enum {
 /* A round of very many tags is spread out, though not so far that a deletion takes 5 s. */
 #define ROUND_MAX_US (2500 * MILLISECOND_US)
 #define TAG_US 25
+#define RATE_LIFE_US (3600 * SECOND_US)
 
 struct audit {
     const struct serving *serving;
@@ -30,6 +35,8 @@ struct audit {
     bool missed_some;            /* so the next must too */
     int64_t round_began_us, tag_us, rounds;
     size_t freed;
+    struct counter_rate rates[RATES_MAX];
+    size_t rate_count;
 };
 
 struct audit_step {
@@ -98,7 +105,24 @@ static void check_absences(const struct serving *serving, struct tag *tag)
     }
 }
 
-static void note_use(struct tag *tag, int64_t now_us)
+/* A rate is recorded when it has doubled or fallen far, so a steady load costs the store nothing.
+ */
+static void note_rate(struct audit *audit, struct counter *counter, int64_t now_us)
+{
+    const int64_t rate =
+        (int64_t)(counter->buffered_rate.per_second + counter->sequence_rate.per_second);
+    struct checkpoint *recorded = &counter->recorded_rate;
+    const bool outdated = rate > 2 * recorded->total || rate < recorded->total / 8 ||
+                          now_us - recorded->at_us > RATE_LIFE_US;
+    if (outdated && larger(rate, recorded->total) >= RATE_RECORDED_MIN &&
+        audit->rate_count < RATES_MAX) {
+        *recorded = (struct checkpoint){now_us, rate};
+        audit->rates[audit->rate_count++] =
+            (struct counter_rate){allocated(strdup(counter->tag->name)), counter->digits, rate};
+    }
+}
+
+static void note_use(struct audit *audit, struct tag *tag, int64_t now_us)
 {
     tag->audited = false;
     FOR_EACH_COUNTER (counter, tag) {
@@ -108,6 +132,7 @@ static void note_use(struct tag *tag, int64_t now_us)
         counter->issued_at_audit = issued;
         rate_update(&counter->buffered_rate, issued, now_us);
         rate_update(&counter->sequence_rate, counter->sequence_issued, now_us);
+        note_rate(audit, counter, now_us);
     }
     tag->used_us = tag->asked ? now_us : tag->used_us;
     tag->asked = false;
@@ -141,7 +166,7 @@ static void compare_some(struct audit *audit, enum activity activity, int64_t no
     const size_t most = (size_t)smaller((int64_t)tags_count(serving->tags, activity), STEP_MAX);
     for (; step.count < most && audit->left[activity] > 0; audit->left[activity]--) {
         struct tag *tag = tags_walk(serving->tags, activity);
-        note_use(tag, now_us);
+        note_use(audit, tag, now_us);
         names[step.count] = TAG(tag->name);
         step.tags[step.count++] = tag;
     }
@@ -256,6 +281,23 @@ struct audit *audit_new(const struct serving *serving)
     audit->serving = serving;
     audit->chore = threads_add(serving->runtime->threads, "leaf-audit", 1, take_step, audit);
     return audit;
+}
+
+void audit_free(struct audit *audit)
+{
+    while (audit->rate_count > 0) {
+        free(audit->rates[--audit->rate_count].tag);
+    }
+    free(audit);
+}
+
+size_t audit_take_rates(struct audit *audit, struct counter_rate *rates, size_t most)
+{
+    const size_t count = audit->rate_count < most ? audit->rate_count : most;
+    memcpy(rates, audit->rates, count * sizeof *rates);
+    audit->rate_count -= count;
+    memmove(audit->rates, audit->rates + count, audit->rate_count * sizeof *rates);
+    return count;
 }
 
 void audit_everything(struct audit *audit)

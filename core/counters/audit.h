@@ -7,11 +7,15 @@
 #define LEAF_AUDIT_H
 
 #include "counters/serving.h"
+#include "store/standing.h"
 
 struct audit;
 
-/* The caller frees it. */
 struct audit *audit_new(const struct serving *serving);
+void audit_free(struct audit *audit);
+
+/* Moves up to `most` rates that the store should record to `rates`. The caller frees their tags. */
+size_t audit_take_rates(struct audit *audit, struct counter_rate *rates, size_t most);
 
 /* Has it look at every tag at once, idle ones too. */
 void audit_everything(struct audit *audit);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "counters/audit.h"
 #include "counters/lookup.h"
-#include "counters/reserve.h"
+#include "counters/put_back.h"
 
 #include <string.h>
 
@@ -15,28 +15,35 @@ struct counters {
     char edit[META_SIZE]; /* the last that the audit was told of */
 };
 
-struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link)
+struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link,
+                              const struct home *home)
 {
     struct counters *counters = allocated(calloc(1, sizeof *counters));
-    counters->serving = (struct serving){
-        runtime, parking, link, tags_new(), floors_new(runtime), .secret = secret_new(runtime)};
+    counters->serving = (struct serving){runtime,
+                                         parking,
+                                         link,
+                                         home,
+                                         tags_new(),
+                                         floors_new(runtime, home),
+                                         .secret = secret_new(runtime, home)};
     counters->reserver = reserver_new(&counters->serving);
     counters->lookup = lookup_new(&counters->serving);
     counters->audit = audit_new(&counters->serving);
     return counters;
 }
 
-void counters_free(struct counters *counters)
+bool counters_free(struct counters *counters)
 {
-    floors_save(counters->serving.floors);
+    const bool saved = floors_save(counters->serving.floors);
     tags_free(counters->serving.tags);
     free(counters->serving.floors);
     free(counters->serving.secret);
     free(counters->serving.schedule);
-    free(counters->reserver);
+    reserver_free(counters->reserver);
     free(counters->lookup);
-    free(counters->audit);
+    audit_free(counters->audit);
     free(counters);
+    return saved;
 }
 
 leaf_status counters_recall(struct counters *counters, leaf_error *error)
@@ -54,6 +61,28 @@ leaf_status counters_check_store(struct counters *counters, struct connection *c
     }
     runtime_unlock(counters->serving.runtime);
     return secret_check(counters->serving.secret, connection, meta, error);
+}
+
+leaf_status counters_put_back(struct counters *counters, struct connection *connection, bool *lost,
+                              leaf_error *error)
+{
+    return put_back_floors(&counters->serving, counters->reserver, connection, lost, error);
+}
+
+void counters_drop_buffers(struct counters *counters)
+{
+    const struct tags *tags = counters->serving.tags;
+    for (struct tag *tag = tags_find_from(tags, 0); tag != NULL;
+         tag = tags_find_from(tags, tag->hash + 1)) {
+        FOR_EACH_COUNTER (counter, tag) {
+            buffer_clear(&counter->buffer);
+        }
+    }
+}
+
+size_t counters_take_rates(struct counters *counters, struct counter_rate *rates, size_t most)
+{
+    return audit_take_rates(counters->audit, rates, most);
 }
 
 static struct tag *find(const struct counters *counters, const leaf_request *request)

@@ -2,25 +2,39 @@
 #ifndef LEAF_COUNTERS_H
 #define LEAF_COUNTERS_H
 
+#include "folder/memory.h"
 #include "ids/buffer.h"
 #include "runtime/parking.h"
-#include "store/ledger.h"
 #include "store/link.h"
+#include "store/standing.h"
 
 struct counters;
 struct tag;
 
-struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link);
+struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link,
+                              const struct home *home);
 
-/* Once the threads have stopped. It saves the floors, so it blocks. */
-void counters_free(struct counters *counters);
+/* Once the threads have stopped. It saves the floors, so it blocks, and returns whether it could.
+ */
+bool counters_free(struct counters *counters);
 
-/* These two block, and take the lock themselves. The first reads the data folder before the threads
- * start. The second takes in what the store now says. */
+/* These three block, and take the lock themselves. The first reads the data folder, once that is
+ * known to be the store's. The second takes in what the store now says. The third repairs it from
+ * all that the node remembers: `lost` says whether commits are known to be lost, and is set if it
+ * finds so. */
 LEAF_CHECKED leaf_status counters_recall(struct counters *counters, leaf_error *error);
 LEAF_CHECKED leaf_status counters_check_store(struct counters *counters,
                                               struct connection *connection, struct meta *meta,
                                               leaf_error *error);
+
+LEAF_CHECKED leaf_status counters_put_back(struct counters *counters, struct connection *connection,
+                                           bool *lost, leaf_error *error);
+
+/* Empties every buffer, as the store may have given the same IDs to another node. */
+void counters_drop_buffers(struct counters *counters);
+
+/* Moves up to `most` rates that the store should record to `rates`. The caller frees their tags. */
+size_t counters_take_rates(struct counters *counters, struct counter_rate *rates, size_t most);
 
 /* leaf_take, for a request that has been checked, but for its tag's name. It takes the lock itself
  * if need be. */

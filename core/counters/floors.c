@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "counters/tags.h"
-#include "folder/memory.h"
 
 enum {
     SAVE_MAX = 4096,
@@ -15,6 +14,7 @@ enum {
 
 struct floors {
     struct runtime *runtime;
+    const struct home *home;
     struct chore *chore;
     struct counter *unsaved;
     int64_t rested_at_us;
@@ -24,6 +24,7 @@ struct floors {
 bool floor_raise(struct counter *counter, struct mark mark)
 {
     struct mark *floor = &counter->floor;
+    mark.stride = mark_stride(mark);
     if (mark.generation > floor->generation) {
         /* The tag was reset, and what is buffered belongs to its past. */
         buffer_clear(&counter->buffer);
@@ -74,7 +75,7 @@ static bool save_some(struct floors *floors, struct floor *rows, struct counter 
 
     leaf_error error;
     const bool failed =
-        count > 0 && memory_save_floors(&floors->runtime->config, rows, count, &error) != LEAF_OK;
+        count > 0 && memory_save_floors(floors->home, rows, count, &error) != LEAF_OK;
     runtime_lock(floors->runtime);
     if (failed && !floors->failing) {
         runtime_log(floors->runtime, LEAF_LOG_WARN, "cannot save floors, and will keep trying: %s",
@@ -91,7 +92,7 @@ static bool save_some(struct floors *floors, struct floor *rows, struct counter 
     return count == SAVE_MAX && !failed;
 }
 
-void floors_save(struct floors *floors)
+bool floors_save(struct floors *floors)
 {
     struct floor *rows = allocated(malloc(SAVE_MAX * sizeof *rows));
     struct counter **counters = allocated(malloc(SAVE_MAX * sizeof(struct counter *)));
@@ -99,6 +100,7 @@ void floors_save(struct floors *floors)
     }
     free(rows);
     free(counters);
+    return !floors->failing;
 }
 
 static int64_t save_when_rested(void *context)
@@ -115,10 +117,11 @@ static int64_t save_when_rested(void *context)
     return due_us;
 }
 
-struct floors *floors_new(struct runtime *runtime)
+struct floors *floors_new(struct runtime *runtime, const struct home *home)
 {
     struct floors *floors = allocated(calloc(1, sizeof *floors));
     floors->runtime = runtime;
+    floors->home = home;
     floors->chore = threads_add(runtime->threads, "leaf-remember", 1, save_when_rested, floors);
     return floors;
 }

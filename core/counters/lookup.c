@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "folder/memory.h"
 
 #include <string.h>
 
@@ -124,8 +123,8 @@ static size_t load(struct search *search)
 
     /* Floors are a second line of defence, and no reason to stop serving. */
     leaf_error error;
-    if (count > 0 && memory_recall_floors(&serving->runtime->config, found, count, note_floor,
-                                          search, &error) != LEAF_OK) {
+    if (count > 0 &&
+        memory_recall_floors(serving->home, found, count, note_floor, search, &error) != LEAF_OK) {
         runtime_log(serving->runtime, LEAF_LOG_WARN, "cannot read the saved floors: %s",
                     error.message);
     }

@@ -1,8 +1,6 @@
 #include "counters/secret.h"
 
 #include "base/error.h"
-#include "folder/memory.h"
-#include "system/random.h"
 
 #include <assert.h>
 #include <sodium.h>
@@ -10,6 +8,7 @@
 
 struct secret {
     struct runtime *runtime;
+    const struct home *home;
     struct known {
         char text[META_SIZE]; /* empty until one is known */
         bool unsaved;         /* the data folder could not take it */
@@ -18,10 +17,11 @@ struct secret {
     } known;
 };
 
-struct secret *secret_new(struct runtime *runtime)
+struct secret *secret_new(struct runtime *runtime, const struct home *home)
 {
     struct secret *secret = allocated(calloc(1, sizeof *secret));
     secret->runtime = runtime;
+    secret->home = home;
     return secret;
 }
 
@@ -41,19 +41,23 @@ static struct known known_now(struct secret *secret)
 
 leaf_status secret_recall(struct secret *secret, leaf_error *error)
 {
-    return memory_recall_secret(&secret->runtime->config, secret->known.text, error);
+    char text[META_SIZE] = "";
+    TRY(memory_recall_secret(secret->home, text, error));
+    runtime_lock(secret->runtime);
+    memcpy(secret->known.text, text, META_SIZE);
+    runtime_unlock(secret->runtime);
+    return LEAF_OK;
 }
 
 /* Takes the folder's secret, which another process may have saved, or else the one offered. */
 static struct known adopt(struct secret *secret, const char *offered)
 {
-    const struct config *config = &secret->runtime->config;
     char text[META_SIZE];
     memcpy(text, offered, META_SIZE);
     leaf_error error;
     const bool failed =
-        (offered[0] != '\0' && memory_save_secret(config, offered, &error) != LEAF_OK) ||
-        memory_recall_secret(config, text, &error) != LEAF_OK;
+        (offered[0] != '\0' && memory_save_secret(secret->home, offered, &error) != LEAF_OK) ||
+        memory_recall_secret(secret->home, text, &error) != LEAF_OK;
 
     runtime_lock(secret->runtime);
     struct known *known = &secret->known;
@@ -117,10 +121,8 @@ leaf_status secret_agree(struct secret *secret, struct connection *connection, l
     struct meta meta;
     TRY(ledger_read_meta(connection, &meta, error));
     if (meta.secret[0] == '\0' && adopt(secret, meta.secret).text[0] == '\0') {
-        uint8_t bytes[SECRET_BYTES];
         char text[META_SIZE];
-        random_fill(bytes, sizeof bytes);
-        sodium_bin2hex(text, sizeof text, bytes, sizeof bytes);
+        meta_make_random(text, SECRET_BYTES);
         TRY(ledger_offer_meta(connection, META_SECRET, text, &meta, error));
     }
     TRY(secret_check(secret, connection, &meta, error));

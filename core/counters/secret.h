@@ -4,11 +4,12 @@
 #define LEAF_SECRET_H
 
 #include "counters/tag.h"
+#include "folder/memory.h"
 
 struct secret;
 
 /* The caller frees it. */
-struct secret *secret_new(struct runtime *runtime);
+struct secret *secret_new(struct runtime *runtime, const struct home *home);
 
 /* Whether the store holds another, so that no opaque ID may be served. */
 bool secret_is_disputed(const struct secret *secret);

@@ -8,6 +8,9 @@
 _Static_assert(sizeof((leaf_ids){0}).runs == sizeof((struct buffer){0}).runs,
                "a batch may take from every run of a buffer");
 
+/* Callers who keep asking must not each cost the store a commit. */
+#define REFUSAL_US (300 * MILLISECOND_US)
+
 static bool is_buffered(leaf_mode mode)
 {
     return mode != LEAF_SEQUENCE && mode != LEAF_HIGHEST;
@@ -68,6 +71,15 @@ static leaf_status check_secret(const struct serving *serving, int digits, leaf_
     return LEAF_OK;
 }
 
+static leaf_status check_refusal(const struct counter *counter, leaf_error *error)
+{
+    if (counter->refusal == NULL || clock_steady_us() >= counter->refusal->until_us) {
+        return LEAF_OK;
+    }
+    *error = counter->refusal->error;
+    return error->status;
+}
+
 leaf_status serving_admit(const struct serving *serving, struct tag *tag,
                           const leaf_request *request, leaf_ids *ids, struct queue **queue,
                           leaf_error *error)
@@ -78,6 +90,7 @@ leaf_status serving_admit(const struct serving *serving, struct tag *tag,
         tags_set_activity(serving->tags, tag, TAG_ACTIVE);
     }
     if (!is_buffered(request->mode)) {
+        TRY(check_refusal(&tag->plain, error));
         schedule_add_sequence(serving->schedule, tag);
         *queue = &tag->sequence_waiters;
         return LEAF_PENDING;
@@ -85,10 +98,12 @@ leaf_status serving_admit(const struct serving *serving, struct tag *tag,
     struct counter *counter = tag_get_counter(tag, request->digits);
     buffer_pause(&counter->buffer);
     const bool taken = take_buffered(counter, request, ids);
-    if (!taken || counter_needs_refill(counter)) {
+    const bool needs_refill = !taken || counter_needs_refill(counter);
+    buffer_resume(&counter->buffer);
+    TRY(taken ? LEAF_OK : check_refusal(counter, error));
+    if (needs_refill) {
         schedule_add(serving->schedule, tag, !taken);
     }
-    buffer_resume(&counter->buffer);
     *queue = &counter->waiters;
     return taken ? LEAF_OK : LEAF_PENDING;
 }
@@ -230,6 +245,17 @@ int64_t serving_deal(const struct serving *serving, struct counter *counter,
         deal_buffered(serving, counter, reservation, run);
     }
     return served;
+}
+
+void serving_refuse(const struct serving *serving, struct counter *counter, const leaf_error *error)
+{
+    counter->refusal = allocated(realloc(counter->refusal, sizeof *counter->refusal));
+    *counter->refusal = (struct refusal){clock_steady_us() + REFUSAL_US, *error};
+    counter->prefetching = counter->needs_mending = false;
+    parking_refuse_queue(serving->parking, &counter->waiters, error);
+    if (counter->digits == PLAIN) {
+        parking_refuse_queue(serving->parking, &counter->tag->sequence_waiters, error);
+    }
 }
 
 void serving_stop_buffering(struct counter *counter)

@@ -17,6 +17,7 @@ struct serving {
     struct runtime *runtime;
     struct parking *parking;
     struct link *link;
+    const struct home *home;
     struct tags *tags;
     struct floors *floors;
     struct secret *secret;
@@ -37,6 +38,10 @@ struct reservation serving_ask(const struct serving *serving, struct counter *co
 /* Deals out what was reserved, and returns how many sequence callers got IDs. */
 int64_t serving_deal(const struct serving *serving, struct counter *counter,
                      const struct reservation *reservation);
+
+/* Refuses those who wait for the counter, and for a moment those who come. Its buffer serves on. */
+void serving_refuse(const struct serving *serving, struct counter *counter,
+                    const leaf_error *error);
 
 /* Empties the buffer, and refills it only on demand. */
 void serving_stop_buffering(struct counter *counter);

@@ -13,6 +13,11 @@ enum {
     PLAIN = 0 /* the digits of the counter behind segment and sequence IDs */
 };
 
+struct refusal {
+    int64_t until_us;
+    leaf_error error;
+};
+
 struct counter {
     struct buffer buffer;
     struct tag *tag;                    /* constant */
@@ -27,6 +32,8 @@ struct counter {
     bool audited;       /* the audit's read has shown its mark */
     struct mark floor;
     struct demand demand;
+    struct refusal *refusal;         /* the last that the store gave, if any */
+    struct checkpoint recorded_rate; /* in the store: when, and how many a second */
     struct queue waiters;
     struct counter *next_unsaved;
     int64_t sequence_issued, issued_at_audit;
@@ -78,8 +85,10 @@ struct tag {
     char name[];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `counter` */
 #define FOR_EACH_COUNTER(counter, tag) \
     for (struct counter *counter = &(tag)->plain; (counter) != NULL; (counter) = (counter)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* It needs no lock. */
 static inline struct counter *tag_find_counter(struct tag *tag, int digits)

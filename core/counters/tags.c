@@ -287,7 +287,9 @@ void tag_release(struct tag *tag)
     }
     for (struct counter *counter = tag->plain.next, *next; counter != NULL; counter = next) {
         next = counter->next;
+        free(counter->refusal);
         free(counter);
     }
+    free(tag->plain.refusal);
     free(tag);
 }

@@ -5,13 +5,10 @@
 #include "base/error.h"
 #include "system/data_dir.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define TIME_FORMAT "%019" PRId64
@@ -26,27 +23,17 @@ struct pin_file {
     char path[PATH_MAX];
 };
 
-static leaf_status unusable(const char *path, leaf_status status, leaf_error *error)
-{
-    error_set(error, status, "cannot use %s in leaf.data_dir: %s", path, strerror(errno));
-    return status;
-}
-
 static leaf_status fill(int descriptor, const char *path, const void *layout, leaf_error *error)
 {
     if (dprintf(descriptor, TIME_FORMAT "\n%s\n", INT64_C(0), (const char *)layout) < 0) {
-        return unusable(path, LEAF_MISCONFIGURED, error);
+        return data_dir_fail(path, LEAF_MISCONFIGURED, error);
     }
     return LEAF_OK;
 }
 
-static leaf_status lock_and_read(struct pin_file *file, const char *layout,
-                                 int64_t *reserved_until_ms, leaf_error *error)
+static leaf_status read_time(struct pin_file *file, const char *layout, int64_t *reserved_until_ms,
+                             leaf_error *error)
 {
-    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0) {
-        return fail(error, LEAF_MISCONFIGURED,
-                    "another node holds %s; give each its own leaf.snowflake.worker", file->path);
-    }
     char text[TIME_DIGITS + LAYOUT_TEXT_SIZE + 2] = "";
     ssize_t size = pread(file->descriptor, text, sizeof text - 1, 0);
     if (size < TIME_DIGITS + 2 || strspn(text, "0123456789") != TIME_DIGITS ||
@@ -70,14 +57,14 @@ leaf_status pin_file_open(const struct config *config, struct pin_file **file,
     TRY(data_dir_ensure(config->data_dir, name, fill, layout, error));
 
     struct pin_file opened;
-    TRY(data_dir_path(config->data_dir, name, opened.path, error));
-    opened.descriptor = open(opened.path, O_RDWR | O_CLOEXEC);
+    TRY(data_dir_open_locked(config->data_dir, name, opened.path, &opened.descriptor, error));
     if (opened.descriptor < 0) {
-        return unusable(opened.path, LEAF_MISCONFIGURED, error);
+        return fail(error, LEAF_MISCONFIGURED,
+                    "another node holds %s; give each its own leaf.snowflake.worker", opened.path);
     }
-    leaf_status status = lock_and_read(&opened, layout, reserved_until_ms, error);
+    leaf_status status = read_time(&opened, layout, reserved_until_ms, error);
     if (status != LEAF_OK) {
-        close(opened.descriptor);
+        data_dir_close_locked(opened.descriptor);
         return status;
     }
     *file = allocated(malloc(sizeof opened));
@@ -91,15 +78,13 @@ leaf_status pin_file_save(struct pin_file *file, int64_t reserved_until_ms, leaf
     snprintf(digits, sizeof digits, TIME_FORMAT, reserved_until_ms);
     if (pwrite(file->descriptor, digits, TIME_DIGITS, 0) != TIME_DIGITS ||
         fdatasync(file->descriptor) != 0) {
-        return unusable(file->path, LEAF_UNAVAILABLE, error);
+        return data_dir_fail(file->path, LEAF_UNAVAILABLE, error);
     }
     return LEAF_OK;
 }
 
 void pin_file_close(struct pin_file *file)
 {
-    /* Closing alone would leave the lock with any child that inherited the descriptor. */
-    flock(file->descriptor, LOCK_UN);
-    close(file->descriptor);
+    data_dir_close_locked(file->descriptor);
     free(file);
 }

@@ -18,10 +18,15 @@ static void set(struct id_clock *clock, int64_t steady_us, int64_t wall_us, int6
 }
 
 void id_clock_init(struct id_clock *clock, int64_t steady_us, int64_t wall_us,
-                   int64_t not_before_us, int64_t trusted_from_us)
+                   int64_t trusted_from_us)
 {
     clock->trusted_from_us = trusted_from_us;
-    set(clock, steady_us, wall_us, not_before_us);
+    set(clock, steady_us, wall_us, 0);
+}
+
+void id_clock_skip_to(struct id_clock *clock, int64_t steady_us, int64_t time_us)
+{
+    atomic_store(&clock->slow_offset_us, larger(clock->slow_offset_us, time_us - steady_us / 2));
 }
 
 void id_clock_steer(struct id_clock *clock, int64_t steady_us, int64_t wall_us)

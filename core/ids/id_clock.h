@@ -18,10 +18,13 @@ struct id_clock {
     } leap; /* a step forward that has not lasted long enough yet */
 };
 
-/* The clock starts no earlier than `not_before_us`. While it reads less than `trusted_from_us` it
+/* While the clock reads less than `trusted_from_us` it
  * is plainly wrong, and follows any step forward at once. */
 void id_clock_init(struct id_clock *clock, int64_t steady_us, int64_t wall_us,
-                   int64_t not_before_us, int64_t trusted_from_us);
+                   int64_t trusted_from_us);
+
+/* Moves it on to `time_us`, unless it is past that. */
+void id_clock_skip_to(struct id_clock *clock, int64_t steady_us, int64_t time_us);
 
 /* Compares it with the wall clock. Call it about once a second. */
 void id_clock_steer(struct id_clock *clock, int64_t steady_us, int64_t wall_us);

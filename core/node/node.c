@@ -2,7 +2,7 @@
 #include "node/node.h"
 
 #include "base/error.h"
-#include "node/contact.h"
+#include "membership/contact.h"
 #include "snowflake/lease.h"
 #include "snowflake/pin.h"
 
@@ -45,24 +45,26 @@ static leaf_node *node_new(const struct config *config, const leaf_options *opti
     timer_add(node->timer, steer_clock, node);
     node->parking = parking_new(runtime, node->timer, explain_timeout, node);
     node->link = link_new(runtime);
-    node->counters = counters_new(runtime, node->parking, node->link);
+    node->home.config = &runtime->config;
+    node->counters = counters_new(runtime, node->parking, node->link, &node->home);
     node->snowflake = snowflake_new(runtime, node->timer, node->parking, &node->clock);
-    node->contact = contact_new(runtime, node->link, node->counters, node->snowflake);
+    node->membership = membership_new(runtime, node->link, node->counters, node->snowflake);
+    id_clock_init(&node->clock, clock_steady_us(), clock_wall_us(),
+                  config->snowflake.layout.epoch_ms * MILLISECOND_US);
     return node;
 }
 
 static leaf_status start(leaf_node *node, leaf_error *error)
 {
     const struct config *config = &node->runtime.config;
-    TRY(counters_recall(node->counters, error));
-    int64_t not_before_ms = 0;
+    TRY(memory_recall_home(&node->home, error));
     if (config->snowflake.enabled && config->snowflake.pinned_worker >= 0) {
-        TRY(pin_open(&node->runtime, node->snowflake, &node->pin, &not_before_ms, error));
+        TRY(pin_open(&node->runtime, node->link, node->snowflake, &node->pin, error));
     } else {
         node->lease = lease_new(&node->runtime, node->link, node->snowflake);
     }
-    id_clock_init(&node->clock, clock_steady_us(), clock_wall_us(), not_before_ms * MILLISECOND_US,
-                  config->snowflake.layout.epoch_ms * MILLISECOND_US);
+    node->contact = contact_new(&node->runtime, node->link, &node->home, node->counters,
+                                node->snowflake, node->pin, node->membership);
     TRY(contact_start(node->contact, error));
     return threads_start(node->runtime.threads, error);
 }
@@ -127,7 +129,7 @@ void leaf_close(leaf_node *node)
     } else if (node->lease != NULL) {
         lease_free(node->lease);
     }
-    counters_free(node->counters);
+    membership_free(node->membership, counters_free(node->counters));
     link_free(node->link);
     threads_free(node->runtime.threads);
     free(node->contact);
@@ -148,13 +150,32 @@ void leaf_stats(leaf_node *node, leaf_node_stats *stats)
     parking_stats(node->parking, stats);
     counters_stats(node->counters, stats);
     snowflake_stats(node->snowflake, stats);
-    if (node->lease != NULL) {
-        lease_stats(node->lease, stats);
-    }
+    membership_stats(node->membership, stats);
     runtime_unlock(&node->runtime);
     const int64_t clock_us = id_clock_us(&node->clock, clock_steady_us());
     stats->clock_ms = clock_us / MILLISECOND_US;
     stats->skew_ms = (clock_us - clock_wall_us()) / MILLISECOND_US;
+}
+
+void leaf_view_store(leaf_node *node, leaf_store_view *view)
+{
+    *view = (leaf_store_view){.held = false};
+    if (!node_is_inherited(node)) {
+        runtime_lock(&node->runtime);
+        contact_view(node->contact, view);
+        membership_view(node->membership, view);
+        runtime_unlock(&node->runtime);
+    }
+}
+
+void leaf_set_listeners(leaf_node *node, const char *listeners)
+{
+    if (!node_is_inherited(node)) {
+        runtime_lock(&node->runtime);
+        membership_set_listeners(node->membership, listeners);
+        contact_hasten(node->contact);
+        runtime_unlock(&node->runtime);
+    }
 }
 
 /* Without `each`, the names must outlast the call. */

@@ -15,11 +15,13 @@ struct leaf_node {
     struct snowflake *snowflake;
     struct lease *lease; /* one of these two is NULL */
     struct pin *pin;
+    struct membership *membership;
     struct contact *contact;
     struct link *link;
     struct parking *parking;
     struct timer *timer;
     struct runtime runtime;
+    struct home home;
     int64_t steer_at_us;
 };
 

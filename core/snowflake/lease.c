@@ -15,7 +15,7 @@ struct lease {
     struct link *link;
     struct snowflake *snowflake;
     struct chore *chore;
-    int64_t opened_us, repairs;
+    int64_t opened_us;
     int64_t rested_at_us; /* after a try in vain; callers who wake it must not hasten the next */
     bool can_grow;        /* no other node has the worker's later time */
 };
@@ -29,16 +29,20 @@ static int64_t span_length_ms(const struct lease *lease)
                    lease->runtime->config.snowflake.reserve_max_ms);
 }
 
-static leaf_status take_worker(struct lease *lease, struct connection *connection, struct span span,
+static leaf_status take_worker(struct lease *lease, struct loan *loan, struct span span,
                                leaf_error *error)
 {
     static const char no_worker[] = "every snowflake worker from leaf.snowflake.lease_from up is "
                                     "taken (see `leafctl worker list`)";
 
     span.token = (int64_t)(random_number() >> 1);
-    TRY(ledger_lease(connection, &span, error));
+    const int64_t free_by_ms = smaller(span.from_ms, loan->clearance.lease_horizon_ms);
+    TRY(ledger_lease(&loan->connection, &span, free_by_ms, error));
     runtime_lock(lease->runtime);
-    if (span.worker >= 0) {
+    if (!link_honours(lease->link, loan) || (span.worker < 0 && free_by_ms < span.from_ms)) {
+        lease->rested_at_us = clock_steady_us() + RETRY_US;
+        chore_wake(lease->chore);
+    } else if (span.worker >= 0) {
         runtime_log(lease->runtime, LEAF_LOG_INFO, "leased snowflake worker %" PRId64, span.worker);
         lease->can_grow = true;
         snowflake_hold(lease->snowflake, &span);
@@ -50,21 +54,17 @@ static leaf_status take_worker(struct lease *lease, struct connection *connectio
     return LEAF_OK;
 }
 
-static leaf_status keep_worker(struct lease *lease, struct connection *connection, struct span span,
+static leaf_status keep_worker(struct lease *lease, struct loan *loan, struct span span,
                                int64_t until_ms, leaf_error *error)
 {
     enum lease_state state;
-    TRY(ledger_extend(connection, &span, until_ms, &state, error));
+    TRY(ledger_extend(&loan->connection, &span, until_ms, &state, error));
     runtime_lock(lease->runtime);
     if (state == LEASE_RESTORED) {
-        lease->repairs++;
-        runtime_log(lease->runtime, LEAF_LOG_ERROR,
-                    "the store has lost commits: it forgot the lease of snowflake worker %" PRId64
-                    "; repaired",
-                    span.worker);
+        snowflake_note_repair(lease->snowflake);
     }
     if (state == LEASE_HELD || state == LEASE_RESTORED) {
-        span.until_ms = larger(span.until_ms, until_ms);
+        span.until_ms = larger(span.until_ms, link_honours(lease->link, loan) ? until_ms : 0);
         snowflake_hold(lease->snowflake, &span);
     } else {
         runtime_log(lease->runtime, state == LEASE_LOST ? LEAF_LOG_ERROR : LEAF_LOG_WARN,
@@ -89,7 +89,9 @@ static int64_t renew(void *context)
     const struct span planned = snowflake_plan_span(
         lease->snowflake, length_ms + lease->runtime->config.snowflake.borrow_ms);
     int64_t due_us = larger(link_usable_at_us(lease->link), lease->rested_at_us);
-    if (!snowflake_is_wanted(lease->snowflake)) {
+    const bool keep = held.worker >= 0 && lease->can_grow;
+    if (!snowflake_is_wanted(lease->snowflake) ||
+        (!keep && link_clearance(lease->link).lease_horizon_ms < 0)) {
         due_us = NEVER;
     } else if (planned.from_ms == planned.until_ms) {
         due_us = now_us + CHECK_US;
@@ -103,9 +105,8 @@ static int64_t renew(void *context)
     int64_t until_ms = planned.until_ms - held.until_ms >= length_ms / 10 ? planned.until_ms : 0;
     leaf_error error;
     struct loan loan = link_borrow(lease->link);
-    leaf_status status = held.worker >= 0 && lease->can_grow
-                             ? keep_worker(lease, &loan.connection, held, until_ms, &error)
-                             : take_worker(lease, &loan.connection, planned, &error);
+    leaf_status status = keep ? keep_worker(lease, &loan, held, until_ms, &error)
+                              : take_worker(lease, &loan, planned, &error);
     link_return(lease->link, &loan, &error);
     return status == LEAF_OK ? now_us + smaller(CHECK_US, length_ms * MILLISECOND_US / 4)
                              : clock_steady_us() + RETRY_US;
@@ -131,17 +132,12 @@ void lease_free(struct lease *lease)
     if (span.worker >= 0) {
         leaf_error error;
         struct loan loan = link_borrow(lease->link);
-        if (ledger_give_back(&loan.connection, &span, end_ms, &error) != LEAF_OK) {
+        if (ledger_give_back(&loan.connection, &span, end_ms, span.token, &error) != LEAF_OK) {
             runtime_log(lease->runtime, LEAF_LOG_WARN,
                         "snowflake worker %" PRId64 " stays reserved until its span ends: %s",
                         span.worker, error.message);
         }
-        connection_close(&loan.connection);
+        link_return(lease->link, &loan, &error);
     }
     free(lease);
-}
-
-void lease_stats(const struct lease *lease, leaf_node_stats *stats)
-{
-    stats->repairs += lease->repairs;
 }

@@ -13,6 +13,4 @@ struct lease *lease_new(struct runtime *runtime, struct link *link, struct snowf
  */
 void lease_free(struct lease *lease);
 
-void lease_stats(const struct lease *lease, leaf_node_stats *stats);
-
 #endif

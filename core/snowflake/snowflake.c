@@ -20,7 +20,7 @@ struct snowflake {
     const char *trouble;
     bool wanted;
     bool refused; /* the store records another layout */
-    int64_t review_at_us;
+    int64_t review_at_us, repairs;
 };
 
 static int64_t now_ms(const struct snowflake *snowflake)
@@ -206,8 +206,41 @@ leaf_status snowflake_check_store(struct snowflake *snowflake, struct connection
     return LEAF_OK;
 }
 
+void snowflake_note_repair(struct snowflake *snowflake)
+{
+    snowflake->repairs++;
+    runtime_log(snowflake->runtime, LEAF_LOG_ERROR,
+                "the store has lost commits: it forgot the lease of snowflake worker %" PRId64
+                "; repaired",
+                snowflake->span.worker);
+}
+
+leaf_status snowflake_put_back(struct snowflake *snowflake, struct connection *connection,
+                               leaf_error *error)
+{
+    runtime_lock(snowflake->runtime);
+    const struct span span = snowflake->span;
+    runtime_unlock(snowflake->runtime);
+    enum lease_state state = LEASE_HELD;
+    if (span.worker >= snowflake->stamper.layout.lease_from) {
+        TRY(ledger_extend(connection, &span, 0, &state, error));
+    }
+    if (state == LEASE_RESTORED) {
+        runtime_lock(snowflake->runtime);
+        snowflake_note_repair(snowflake);
+        runtime_unlock(snowflake->runtime);
+    }
+    return LEAF_OK;
+}
+
+void snowflake_skip_to(struct snowflake *snowflake, int64_t time_ms)
+{
+    id_clock_skip_to(snowflake->clock, clock_steady_us(), time_ms * MILLISECOND_US);
+}
+
 void snowflake_stats(const struct snowflake *snowflake, leaf_node_stats *stats)
 {
+    stats->repairs += snowflake->repairs;
     const struct config *config = &snowflake->runtime->config;
     const struct layout *layout = &config->snowflake.layout;
     stats->snowflake.enabled = config->snowflake.enabled;

@@ -29,6 +29,11 @@ LEAF_CHECKED leaf_status snowflake_check_store(struct snowflake *snowflake,
                                                struct connection *connection, struct meta *meta,
                                                bool first, leaf_error *error);
 
+/* Writes a leased span again if the store has forgotten it. It blocks, and takes the lock itself.
+ */
+LEAF_CHECKED leaf_status snowflake_put_back(struct snowflake *snowflake,
+                                            struct connection *connection, leaf_error *error);
+
 /* Refuses all requests from now on. */
 void snowflake_refuse(struct snowflake *snowflake);
 
@@ -49,6 +54,12 @@ struct span snowflake_span(const struct snowflake *snowflake);
  * clock and the waiters need. It is empty if the clock is outside the layout, or IDs are refused.
  */
 struct span snowflake_plan_span(struct snowflake *snowflake, int64_t length_ms);
+
+/* Moves the ID clock on to an instant, unless it is past that. */
+void snowflake_skip_to(struct snowflake *snowflake, int64_t time_ms);
+
+/* Logs and counts that the store had forgotten the lease. */
+void snowflake_note_repair(struct snowflake *snowflake);
 
 /* Stamps in a span that is reserved: a new one, or the present one made longer. */
 void snowflake_hold(struct snowflake *snowflake, const struct span *span);

@@ -43,7 +43,8 @@ leaf_status connection_fail(struct connection *connection, enum store_fault faul
 
     connection_close(connection);
     connection->fault = fault;
-    bool lasting = fault == STORE_MOVED || fault == STORE_REFUSED || fault == STORE_NO_TABLE;
+    bool lasting = fault == STORE_MOVED || fault == STORE_FOREIGN || fault == STORE_REFUSED ||
+                   fault == STORE_NO_TABLE;
     return fail(error, lasting ? LEAF_MISCONFIGURED : LEAF_UNAVAILABLE, "%s", message);
 }
 
@@ -52,6 +53,7 @@ void connection_close(struct connection *connection)
     if (connection->session != NULL) {
         connection->driver->disconnect(connection);
         connection->session = NULL;
+        connection->site_found_us = 0;
     }
 }
 

@@ -40,7 +40,8 @@ static inline struct value value_of_text(enum value_kind kind, const char *text)
 }
 
 enum {
-    COLUMNS_MAX = 16
+    COLUMNS_MAX = 20,
+    SERVER_SIZE = 320,
 };
 
 struct step {
@@ -57,6 +58,8 @@ enum store_fault {
     STORE_DOWN,      /* no answer, or none that can be trusted */
     STORE_READ_ONLY, /* the writer is elsewhere */
     STORE_MOVED,     /* an embedded store that `leafctl move` has sealed */
+    STORE_CHANGED,   /* it may have gone back in time, so the nodes must compare notes */
+    STORE_FOREIGN,   /* another store is at the address */
     STORE_REFUSED,   /* the login, the database's name, TLS, or a damaged file */
     STORE_NO_TABLE,  /* or no right to use it */
     STORE_BUSY,      /* another transaction holds the row, or got there first */
@@ -66,13 +69,25 @@ enum store_fault {
 /* Well inside a MySQL session's wait_timeout, after which the server hangs up. */
 #define CONNECTION_IDLE_MAX_US (1500 * MILLISECOND_US)
 
+/* What lets a node use a store. Its transactions take effect only on the site and in the epoch that
+ * it has checked. All zero for an operator, and for a node that is still finding out. */
+struct pass {
+    int64_t epoch;
+    int64_t node; /* signs each write; 0 before it has checked in */
+    int64_t serial,
+        next_serial; /* of its last commit, and a higher one than any that it has sent */
+};
+
 /* It connects at its first use, and again after a failure. For one thread at a time. */
 struct connection {
     const struct driver *driver;
     const struct config *config;
     enum store_fault fault;
     int64_t used_us; /* when its last call ended */
-    void *session;   /* the driver's; NULL while there is none */
+    struct pass pass;
+    char server[SERVER_SIZE]; /* the driver's name for this run of the server, or for this file */
+    int64_t site_found_us;    /* in this session; 0 for not yet */
+    void *session;            /* the driver's; NULL while there is none */
 };
 
 /* Takes what a driver finds amiss with its database. */
@@ -86,6 +101,11 @@ findings_add(const struct findings *findings, leaf_log_level level, const char *
 
 struct examination {
     const char *subject, *all_well;
+    enum risk {
+        RISK_NONE,
+        RISK_UNFLUSHED,
+        RISK_ASYNCHRONOUS,
+    } risk; /* that any finding shows; nodes look for these too */
     leaf_status (*run)(struct connection *connection, const struct findings *findings,
                        leaf_error *error);
 };
@@ -93,15 +113,17 @@ struct examination {
 struct driver {
     const struct statement *statements;
     size_t list_max; /* the most tags that may share a reservation's statements */
-    /* Each fails through connection_fail. `create` makes the tables that are missing. */
+    /* Each fails through connection_fail. `create` makes the tables that are missing, and gives
+     * a new store `identity`, or a random one for NULL. */
     leaf_status (*connect)(struct connection *connection, leaf_error *error);
-    leaf_status (*create)(struct connection *connection, leaf_error *error);
+    leaf_status (*create)(struct connection *connection, const char *identity, leaf_error *error);
     leaf_status (*run)(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error);
     void (*disconnect)(struct connection *connection);
     /* Says why SQL_OPEN found the store closed. */
     leaf_status (*fail_as_closed)(struct connection *connection, leaf_error *error);
-    bool may_be_remade; /* tables that vanish under a running node are created again */
+    bool may_be_remade;        /* tables that vanish under a running node are created again */
+    const char *way_to_tables; /* when they are missing or forbidden */
     const struct examination *examinations; /* up to one with no subject */
 };
 

@@ -1,71 +1,116 @@
 #include "store/ledger.h"
 
 #include "base/error.h"
+#include "base/number.h"
 #include "system/random.h"
 
-#include <inttypes.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
 #define FORMAT "1"
 
+/* Restoring a dump takes longer, so no node misses one. */
+#define SITE_LIFE_US (20 * MILLISECOND_US)
+
+enum kind {
+    READING,
+    WRITING,
+    BEGINNING,
+};
+
 struct gate {
     bool open;
-    struct step *query; /* whose rows may be stale unless the store is open */
+    struct step *queries; /* whose rows may be stale unless the store is open */
+    size_t count;
 };
 
 static void note_gate(void *context, const struct value *row)
 {
     struct gate *gate = context;
     gate->open = row[0].number != 0;
-    if (!gate->open && gate->query != NULL) {
-        gate->query->on_row = NULL;
+    for (size_t i = 0; !gate->open && i < gate->count; i++) {
+        gate->queries[i].on_row = NULL;
     }
 }
 
-static leaf_status run_if_open(struct connection *connection, struct step *steps, size_t count,
-                               const struct gate *gate, leaf_error *error)
+static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
+{
+    if (connection->pass.epoch == 0) {
+        return connection->driver->fail_as_closed(connection, error);
+    }
+    return connection_fail(connection, STORE_CHANGED, error,
+                           "it has changed since this node last looked");
+}
+
+/* Runs `steps` between those that guard them. */
+static leaf_status transact(struct connection *connection, enum kind kind, struct step *steps,
+                            size_t count, leaf_error *error)
 {
     TRY(connection_refresh(connection, error));
-    TRY(connection_run(connection, steps, count, error));
-    return gate->open ? LEAF_OK : connection->driver->fail_as_closed(connection, error);
+    struct pass *pass = &connection->pass;
+    const struct value server = TEXT(connection->server), epoch = NUMBER(pass->epoch);
+    const struct value signature[] = {NUMBER(pass->node), NUMBER(pass->serial),
+                                      NUMBER(pass->next_serial)};
+    const bool signs = kind == WRITING && pass->node != 0;
+    struct gate gate = {.open = false};
+    const struct step ask = {SQL_READ_OPEN, .on_row = note_gate, &gate};
+
+    struct step *all = allocated(calloc(count + 5, sizeof *all)), *end = all;
+    end++->statement = kind == READING ? SQL_BEGIN_READING : SQL_BEGIN;
+    const int64_t now_us = clock_steady_us();
+    if (connection->site_found_us == 0 || now_us - connection->site_found_us > SITE_LIFE_US) {
+        connection->site_found_us = now_us;
+        *end++ = (struct step){SQL_FIND_SITE, .arguments = &server};
+    }
+    *end++ = (struct step){pass->epoch != 0 ? SQL_OPEN_IN_EPOCH : SQL_OPEN, .arguments = &epoch};
+    if (kind != WRITING) {
+        *end++ = ask;
+        gate = (struct gate){false, end, count};
+    }
+    struct step *own = end;
+    for (size_t i = 0; i < count; i++) {
+        *end++ = steps[i];
+    }
+    if (kind == WRITING) {
+        *end++ = signs ? (struct step){SQL_SIGN, .arguments = signature} : ask;
+    }
+    if (kind != BEGINNING) {
+        end++->statement = SQL_COMMIT;
+    }
+    leaf_status status = connection_run(connection, all, (size_t)(end - all), error);
+    for (size_t i = 0; i < count; i++) {
+        steps[i].matched = own[i].matched;
+    }
+    const bool open = signs ? own[count].matched == 1 : gate.open;
+    free(all);
+    TRY(status);
+    if (signs && open) {
+        pass->serial = larger(pass->serial + 1, pass->next_serial);
+    }
+    return open ? LEAF_OK : fail_as_closed(connection, error);
 }
 
 leaf_status ledger_read(struct connection *connection, struct step query, leaf_error *error)
 {
-    struct gate gate;
-    struct step steps[] = {{.statement = SQL_BEGIN_READING},
-                           {.statement = SQL_OPEN},
-                           {SQL_READ_OPEN, .on_row = note_gate, &gate},
-                           query,
-                           {.statement = SQL_COMMIT}};
-    gate = (struct gate){.query = &steps[3]};
-    return run_if_open(connection, steps, 5, &gate, error);
+    return transact(connection, READING, &query, 1, error);
+}
+
+leaf_status ledger_read_all(struct connection *connection, struct step *queries, size_t count,
+                            leaf_error *error)
+{
+    return transact(connection, READING, queries, count, error);
 }
 
 leaf_status ledger_write(struct connection *connection, struct step *steps, size_t count,
                          leaf_error *error)
 {
-    struct gate gate = {.open = false};
-    struct step *all = allocated(calloc(count + 4, sizeof *all));
-    all[0].statement = SQL_BEGIN;
-    all[1].statement = SQL_OPEN;
-    memcpy(&all[2], steps, count * sizeof *steps);
-    all[count + 2] = (struct step){SQL_READ_OPEN, .on_row = note_gate, &gate};
-    all[count + 3].statement = SQL_COMMIT;
-    leaf_status status = run_if_open(connection, all, count + 4, &gate, error);
-    memcpy(steps, &all[2], count * sizeof *steps);
-    free(all);
-    return status;
+    return transact(connection, WRITING, steps, count, error);
 }
 
 leaf_status ledger_begin(struct connection *connection, leaf_error *error)
 {
-    struct gate gate = {.open = false};
-    struct step steps[] = {{.statement = SQL_BEGIN},
-                           {.statement = SQL_OPEN},
-                           {SQL_READ_OPEN, .on_row = note_gate, &gate}};
-    return run_if_open(connection, steps, 3, &gate, error);
+    return transact(connection, BEGINNING, NULL, 0, error);
 }
 
 leaf_status ledger_commit(struct connection *connection, leaf_error *error)
@@ -73,7 +118,7 @@ leaf_status ledger_commit(struct connection *connection, leaf_error *error)
     return connection_run(connection, &(struct step){.statement = SQL_COMMIT}, 1, error);
 }
 
-leaf_status ledger_attach(struct connection *connection, leaf_error *error)
+leaf_status ledger_attach(struct connection *connection, const char *identity, leaf_error *error)
 {
     const struct step probe = {.statement = SQL_PROBE_TABLES};
     leaf_status status = ledger_read(connection, probe, error);
@@ -84,8 +129,17 @@ leaf_status ledger_attach(struct connection *connection, leaf_error *error)
         /* Tables must not be made on a replica. */
         TRY(ledger_read(connection, (struct step){.statement = SQL_READ_OPEN}, error));
     }
-    TRY(connection->driver->create(connection, error));
+    TRY(connection->driver->create(connection, identity, error));
     return ledger_read(connection, probe, error);
+}
+
+leaf_status ledger_explain_tables(const struct connection *connection, leaf_error *error)
+{
+    if (connection->fault == STORE_NO_TABLE) {
+        error_set(error, error->status, "tables are missing or forbidden; %s (%s)",
+                  connection->driver->way_to_tables, error->message);
+    }
+    return error->status;
 }
 
 static void note_meta(void *context, const struct value *row)
@@ -95,6 +149,7 @@ static void note_meta(void *context, const struct value *row)
         const char *name;
         char *text;
     } fields[] = {{"format", meta->format},
+                  {META_IDENTITY, meta->identity},
                   {META_LAYOUT, meta->layout},
                   {META_SECRET, meta->secret},
                   {META_EDIT, meta->edit}};
@@ -127,10 +182,17 @@ leaf_status ledger_offer_meta(struct connection *connection, const char *name, c
     return ledger_read_meta(connection, meta, error);
 }
 
+void meta_make_random(char text[META_SIZE], size_t bytes)
+{
+    uint8_t random[32];
+    random_fill(random, bytes);
+    sodium_bin2hex(text, META_SIZE, random, bytes);
+}
+
 leaf_status ledger_announce_edit(struct connection *connection, leaf_error *error)
 {
     char edit[META_SIZE];
-    snprintf(edit, sizeof edit, "%016" PRIx64, random_number());
+    meta_make_random(edit, 8);
     struct step put = {SQL_PUT_META, .arguments = ARGUMENTS(TEXT(META_EDIT), TEXT(edit))};
     return connection_run(connection, &put, 1, error);
 }

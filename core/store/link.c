@@ -26,6 +26,10 @@ struct link {
     struct chore *watchers[CHORES_MAX];
     size_t watcher_count;
     bool attached, ever_attached;
+    struct clearance clearance;
+    int64_t serial, last_sent;
+    void (*remember)(void *context, int64_t serial);
+    void *context;
     enum store_fault fault, logged; /* as it is, and as the log last said */
     int failures_in_a_row;
     int64_t retry_at_us, relapse_until_us, trusted_at_us;
@@ -44,6 +48,8 @@ const char *fault_text(enum store_fault fault)
         [STORE_DOWN] = "the store cannot be reached or written",
         [STORE_READ_ONLY] = "the database is read-only",
         [STORE_MOVED] = "the embedded store has been moved to MySQL",
+        [STORE_CHANGED] = "the store may have gone back in time, and the nodes are comparing notes",
+        [STORE_FOREIGN] = "another store is at the address of this node's (the log has the cause)",
         [STORE_REFUSED] = "the store refuses this node (the log has the cause)",
         [STORE_NO_TABLE] = "the store's tables are missing or forbidden",
         [STORE_BUSY] = "another transaction has the tag's row locked",
@@ -96,12 +102,48 @@ static void wake_watchers(const struct link *link)
     }
 }
 
-void link_attach(struct link *link)
+void link_clear(struct link *link, struct clearance clearance)
 {
-    if (!link->attached) {
-        link->attached = link->ever_attached = true;
+    const struct clearance before = link->clearance;
+    link->clearance = clearance;
+    link->attached = link->ever_attached = true;
+    if (before.epoch != clearance.epoch || before.held != clearance.held ||
+        before.lease_horizon_ms != clearance.lease_horizon_ms) {
         wake_watchers(link);
     }
+}
+
+void link_withdraw(struct link *link)
+{
+    link->clearance.epoch = 0;
+}
+
+bool link_honours(const struct link *link, const struct loan *loan)
+{
+    return link->clearance.epoch == loan->clearance.epoch;
+}
+
+struct clearance link_clearance(const struct link *link)
+{
+    return link->clearance;
+}
+
+void link_track_serial(struct link *link, int64_t serial,
+                       void (*remember)(void *context, int64_t serial), void *context)
+{
+    link->serial = serial;
+    link->remember = remember;
+    link->context = context;
+}
+
+void link_raise_serial(struct link *link, int64_t serial)
+{
+    link->serial = larger(link->serial, serial);
+}
+
+int64_t link_serial(const struct link *link)
+{
+    return link->serial;
 }
 
 bool link_is_attached(const struct link *link)
@@ -116,18 +158,22 @@ int64_t link_retry_at_us(const struct link *link)
 
 int64_t link_usable_at_us(const struct link *link)
 {
-    return link->attached ? link->retry_at_us : NEVER;
+    return link->clearance.epoch != 0 ? link->retry_at_us : NEVER;
 }
 
 struct loan link_borrow(struct link *link)
 {
     struct pool *pool = &link->pool, retired;
-    struct loan loan = {connection_to_store(&link->runtime->config), clock_steady_us()};
+    struct loan loan = {connection_to_store(&link->runtime->config), .since_us = clock_steady_us()};
     runtime_lock(link->runtime);
     retire(pool, loan.since_us - CONNECTION_IDLE_MAX_US, &retired);
     if (pool->count > 0) {
         loan.connection = pool->idle[--pool->count];
     }
+    loan.clearance = link->clearance;
+    link->last_sent = larger(link->last_sent, link->serial) + 1;
+    loan.connection.pass = (struct pass){loan.clearance.epoch != 0 ? loan.clearance.epoch : -1,
+                                         loan.clearance.node, link->serial, link->last_sent};
     runtime_unlock(link->runtime);
     close_all(&retired);
     return loan;
@@ -152,6 +198,7 @@ static void note_outage(struct link *link, const struct connection *connection, 
     link->retry_at_us = now_us + backoff_us + (int64_t)(random_number() % (uint64_t)backoff_us) / 4;
     if (link->fault == STORE_NO_TABLE && connection->driver->may_be_remade) {
         link->attached = false;
+        link_withdraw(link);
     }
 }
 
@@ -176,7 +223,15 @@ void link_return(struct link *link, struct loan *loan, const leaf_error *error)
     runtime_lock(link->runtime);
     const int64_t now_us = clock_steady_us();
     link->failures += loan->connection.fault != STORE_FINE;
-    if (fault_is_outage(loan->connection.fault)) {
+    const bool committed = loan->connection.pass.serial > link->serial;
+    link_raise_serial(link, loan->connection.pass.serial);
+    if (loan->connection.fault == STORE_CHANGED) {
+        /* Whoever keeps contact with the store finds out how, and says so. */
+        if (link_honours(link, loan)) {
+            link_withdraw(link);
+        }
+        wake_watchers(link);
+    } else if (fault_is_outage(loan->connection.fault)) {
         /* The others lead to the same server. A new one resolves the address afresh. */
         retire(pool, NEVER, &retired);
         note_outage(link, &loan->connection, now_us, error);
@@ -187,12 +242,16 @@ void link_return(struct link *link, struct loan *loan, const leaf_error *error)
         note_success(link, now_us);
     }
     runtime_unlock(link->runtime);
+    if (committed) {
+        link->remember(link->context, loan->connection.pass.serial);
+    }
     close_all(&retired);
 }
 
 enum store_fault link_fault(const struct link *link)
 {
-    return link->fault;
+    const bool held = link->attached && (link->clearance.epoch == 0 || link->clearance.held);
+    return link->fault == STORE_FINE && held ? STORE_CHANGED : link->fault;
 }
 
 void link_stats(const struct link *link, leaf_node_stats *stats)

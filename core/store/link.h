@@ -16,26 +16,52 @@ void link_free(struct link *link);
 /* Has `chore` woken whenever the store becomes usable, at first or again. */
 void link_watch(struct link *link, struct chore *chore);
 
-/* The store is attached once it is known to suit the node, and until its tables vanish. */
-void link_attach(struct link *link);
+/* What the node knows of its store, and so may do there. */
+struct clearance {
+    int64_t node, epoch; /* 0 until it has checked in */
+    bool held;           /* no reservation may be made */
+    bool doubted;        /* no counter may be started */
+    int64_t opaque_skipped;
+    int64_t
+        lease_horizon_ms; /* a worker may be leased if its last span ended by then; -1 for none */
+};
+
+/* The store is attached from now until its tables vanish. A pass that fails withdraws the
+ * clearance. */
+void link_clear(struct link *link, struct clearance clearance);
+void link_withdraw(struct link *link);
+struct clearance link_clearance(const struct link *link);
 bool link_is_attached(const struct link *link);
 
+/* The serial of the node's last commit. `remember` is called with each new one, outside the lock.
+ */
+void link_track_serial(struct link *link, int64_t serial,
+                       void (*remember)(void *context, int64_t serial), void *context);
+void link_raise_serial(struct link *link, int64_t serial);
+int64_t link_serial(const struct link *link);
+
 /* After a failure the store is left alone until the first time. The second is the same, but NEVER
- * unless the store is attached. */
+ * without a clearance. */
 int64_t link_retry_at_us(const struct link *link);
 int64_t link_usable_at_us(const struct link *link);
 
 struct loan {
     struct connection connection;
     int64_t since_us;
+    struct clearance clearance; /* that its pass was made from */
 };
 
-/* These two take the lock themselves. The second learns from how the use ended, and reads `error`
+/* These two take the lock themselves. A loan made without a clearance can do nothing.
+ * The second learns from how the use ended, and reads `error`
  * if it failed. */
 struct loan link_borrow(struct link *link);
 void link_return(struct link *link, struct loan *loan, const leaf_error *error);
 
-/* STORE_FINE unless the store as a whole is failing. */
+/* Whether the clearance of a loan still stands. If not, what it reserved may have been missed when
+ * the node put back what it had, and must be thrown away. */
+bool link_honours(const struct link *link, const struct loan *loan);
+
+/* STORE_FINE unless the store as a whole is failing or held. */
 enum store_fault link_fault(const struct link *link);
 
 void link_stats(const struct link *link, leaf_node_stats *stats);

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "ids/permutation.h"
 
+#include <string.h>
+
 static void pass_row(void *context, const struct value *row)
 {
     const struct tag_reader *reader = context;
@@ -27,6 +29,33 @@ leaf_status marks_read(struct connection *connection, const struct value *tags, 
                        struct tag_reader reader, leaf_error *error)
 {
     return ledger_read(connection, marks_step(&LIST(tags, count), &reader), error);
+}
+
+void tag_marks_note(void *tag_marks, const struct tag_row *row)
+{
+    struct tag_marks *tag = tag_marks;
+    if (strcmp(row->name, tag->name) == 0 && row->digits >= 0 && row->digits <= LEAF_DIGITS_MAX) {
+        tag->exists = true;
+        tag->max_id = row->max_id;
+        tag->marks[row->digits] = row->mark;
+    }
+}
+
+int64_t tag_marks_next(const struct tag_marks *tag, int digits)
+{
+    return larger(larger(tag->marks[digits].high_water, digits == 0 ? tag->max_id : 1), 1);
+}
+
+int64_t tag_marks_room(const struct tag_marks *tag, int digits)
+{
+    const int64_t next = tag_marks_next(tag, digits);
+    int64_t limit = counter_limit(digits);
+    for (int width = LEAF_DIGITS_MAX; digits == 0 && width >= LEAF_DIGITS_MIN; width--) {
+        if (mark_stride(tag->marks[width]) > 0 && !counter_is_outgrown(width, next)) {
+            limit = permutation_smallest_id(width);
+        }
+    }
+    return larger(limit - next, 0);
 }
 
 bool mark_is_below(struct mark mark, struct mark floor)

@@ -9,6 +9,12 @@ struct mark {
     int64_t high_water, stride, generation, drop_below;
 };
 
+/* A counter in doubt keeps its stride as the bitwise complement, which is below 0. */
+static inline int64_t mark_stride(struct mark mark)
+{
+    return mark.stride < 0 ? ~mark.stride : mark.stride;
+}
+
 /* A tag's row with one of its marks. */
 struct tag_row {
     const char *name;
@@ -31,6 +37,23 @@ struct step marks_step(const struct value *list, struct tag_reader *reader);
 /* The same as a transaction of its own. */
 LEAF_CHECKED leaf_status marks_read(struct connection *connection, const struct value *tags,
                                     size_t count, struct tag_reader reader, leaf_error *error);
+
+/* All of a tag's counters. */
+struct tag_marks {
+    const char *name;
+    bool exists;
+    int64_t max_id;
+    struct mark marks[LEAF_DIGITS_MAX + 1]; /* by their digits */
+};
+
+/* Takes in a row, if it is that tag's. */
+void tag_marks_note(void *tag_marks, const struct tag_row *row);
+
+/* The first position of a counter that is not reserved. */
+int64_t tag_marks_next(const struct tag_marks *tag, int digits);
+
+/* How far a counter can move before it, or an opaque width that the tag uses, is used up. */
+int64_t tag_marks_room(const struct tag_marks *tag, int digits);
 
 /* Whether a mark has gone back from `floor`, which only the loss of commits makes it do. A later
  * generation voids the floor. */

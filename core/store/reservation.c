@@ -48,7 +48,8 @@ static struct attempt first_attempt(struct reservation *wanted)
     const bool writes = size > 0 && size >= wanted->at_least;
     return (struct attempt){
         wanted,
-        {writes, wanted->digits, size, 1, generation, generation, larger(size, wanted->stride)},
+        {writes, wanted->digits, size, larger(wanted->from, 1), generation, generation,
+         larger(size, wanted->stride)},
         .floor = wanted->floor.high_water,
     };
 }
@@ -162,12 +163,12 @@ static void fit_terms(struct attempt *attempt, struct mark before)
         int64_t stride =
             larger(wanted->floor.stride, smaller(found->step, larger(wanted->size, 1)));
         terms->from = capped_sum(wanted->floor.high_water, capped_product(stride, REPAIR_STRIDES));
-        terms->from = smaller(terms->from, limit);
+        terms->from = smaller(larger(terms->from, wanted->from), limit);
         wanted->repaired = true;
         wanted->found = before.high_water;
     }
     if (found->mark.generation > wanted->floor.generation) {
-        terms->from = 1;
+        terms->from = larger(wanted->from, 1);
         wanted->repaired = false;
     } else {
         terms->new_generation = wanted->floor.generation;
@@ -212,6 +213,10 @@ static void judge(struct attempt *attempt, const struct group *group)
         }
         attempt->found.max_id = larger(attempt->found.max_id, reservation->digits == 0 ? end : 0);
     }
+    if (attempt->found.mark.stride < 0 && reservation->size > 0) {
+        reservation->outcome = OUTCOME_IN_DOUBT;
+        return;
+    }
     fit_terms(attempt, before);
 
     const struct terms *fitting = &attempt->terms;
@@ -248,9 +253,10 @@ static leaf_status make_trip(struct connection *connection, struct attempt *atte
     if (wait) {
         end++->statement = SQL_STILL_OPEN;
     }
-    leaf_status status = end - steps == 1
-                             ? ledger_read(connection, steps[0], error)
-                             : ledger_write(connection, steps, (size_t)(end - steps), error);
+    const size_t total = (size_t)(end - steps);
+    leaf_status status = total == (size_t)(groups_end - groups) + wait
+                             ? ledger_read_all(connection, steps, total, error)
+                             : ledger_write(connection, steps, total, error);
     for (const struct group *group = groups; status == LEAF_OK && group < groups_end; group++) {
         for (size_t i = 0; i < group->count; i++) {
             judge(&group->attempts[i], group);
@@ -266,9 +272,13 @@ leaf_status ledger_reserve(struct connection *connection, struct reservation *re
                            size_t count, bool wait, leaf_error *error)
 {
     struct attempt *attempts = allocated(calloc(count, sizeof *attempts));
+    size_t open = 0;
     for (size_t i = 0; i < count; i++) {
-        attempts[i] = first_attempt(&reservations[i]);
+        if (reservations[i].outcome == OUTCOME_FAILED) {
+            attempts[open++] = first_attempt(&reservations[i]);
+        }
     }
+    count = open;
     qsort(attempts, count, sizeof *attempts, compare_attempts);
 
     leaf_status status = LEAF_OK;

@@ -16,6 +16,12 @@
     X(COMMIT, "")                                                                                  \
     /* Sets `open`, unless the server is read-only or the store is sealed. */                      \
     X(OPEN, "")                                                                                    \
+    /* server; finds the site: the age of the tables, a space, and the server's run */             \
+    X(FIND_SITE, "")                                                                               \
+    /* epoch; as OPEN, but only if leaf_store has that epoch, and the site last found */           \
+    X(OPEN_IN_EPOCH, "")                                                                           \
+    /* node, serial, next serial; raises the node's serial unless it has fallen below the first */ \
+    X(SIGN, "")                                                                                    \
     /* Clears `open` if that has changed, as it may during a wait for a lock. */                   \
     X(STILL_OPEN, "")                                                                              \
     /* -> open */                                                                                  \
@@ -45,8 +51,33 @@
     /* datacenter, worker, token, from, until, holder, old token, old until */                     \
     X(OFFER_SPAN, "")                                                                              \
     X(REPLACE_SPAN, "")                                                                            \
-    /* datacenter, worker, token, until */                                                         \
+    /* datacenter, worker, token, until, new token */                                              \
     X(END_SPAN, "")                                                                                \
+                                                                                                   \
+    /* node -> the time, the site, the columns of leaf_store after id, then the node's serial,     \
+     * starts, epoch, seen_ms and stopped */                                                       \
+    X(READ_STANDING, "ntntnnnnnnnnnnnnn")                                                          \
+    /* the columns of leaf_store after id; it must have that revision, and starts never falls */   \
+    X(WRITE_STANDING, "")                                                                          \
+    /* how many */                                                                                 \
+    X(ADD_STARTS, "")                                                                              \
+    /* the columns of leaf_node but seen_ms, which is now; the serial never falls */               \
+    X(PUT_NODE, "")                                                                                \
+    /* -> the columns of leaf_node, and the time */                                                \
+    X(LIST_NODES, "nnnnnnnntttn")                                                                  \
+    /* time; the first deletes the nodes last seen before it, the second the rates of no node */   \
+    X(EXPIRE_NODES, "")                                                                            \
+    X(EXPIRE_RATES, "")                                                                            \
+    /* tag, digits, node, per_second */                                                            \
+    X(PUT_RATE, "")                                                                                \
+    /* tags, time -> tag, digits, the sum of the rates of the nodes seen since */                  \
+    X(READ_RATES, "tnn")                                                                           \
+    /* tag, how many -> the next tags in the table's order */                                      \
+    X(LIST_NAMES, "t")                                                                             \
+    /* tag, digits, high_water, stride; the first never falls */                                   \
+    X(PUT_MARK, "")                                                                                \
+    /* -> tag, digits, the plain high_water; of the opaque counters whose tag has no row */        \
+    X(LIST_ORPHANS, "tnn")                                                                         \
                                                                                                    \
     /* The rest are for administration. */                                                         \
     /* -> tag, description, max_id, step, digits, high_water; rows as for READ_TAGS. The second is \
@@ -75,8 +106,12 @@
     X(MERGE_MAX_ID, "")                                                                            \
     /* tag, digits, high_water, stride; neither falls, and nodes drop the plain IDs below it */    \
     X(MERGE_MARK, "")                                                                              \
-    /* tag, digits, high_water, generation, drop_below, old high_water */                          \
+    /* tag, drop_below; makes the plain mark of a tag that has none */                             \
+    X(OFFER_MARK, "")                                                                              \
+    /* tag, digits, high_water, generation, drop_below, old high_water, stride */                  \
     X(EDIT_MARK, "")                                                                               \
+    /* lease_from; frees the workers below it of their claims */                                   \
+    X(RELEASE_PINS, "")                                                                            \
     /* as OFFER_SPAN; a row whose span is not wholly later takes in both, under the new token */   \
     X(MERGE_SPAN, "")
 /* clang-format on */
@@ -97,7 +132,7 @@ enum term {
     TERM_FLOOR,      /* the mark must have reached this */
     TERM_GENERATION, /* and be of this generation */
     TERM_NEW_GENERATION,
-    TERM_STRIDE, /* recorded unless it is lower and the size is 0 */
+    TERM_STRIDE, /* recorded unless the size is 0 */
     TERM_COUNT,
 };
 

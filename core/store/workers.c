@@ -25,19 +25,14 @@ leaf_status ledger_agree_layout(struct connection *connection, struct meta *meta
     return layout_check(layout, meta->layout, "the store", error);
 }
 
-/* A worker's row. Where it has none, the span is empty. */
-struct row {
-    bool exists;
-    struct span span;
-};
-
 static void note_row(void *context, const struct value *row)
 {
-    *(struct row *)context =
-        (struct row){true, {.worker = row[0].number, row[1].number, row[2].number, row[3].number}};
+    struct worker_row *noted = context;
+    *noted = (struct worker_row){
+        true, {noted->span.datacenter, row[0].number, row[1].number, row[2].number, row[3].number}};
 }
 
-static leaf_status replace_row(struct connection *connection, const struct row *before,
+static leaf_status replace_row(struct connection *connection, const struct worker_row *before,
                                const struct span *span, bool *won, leaf_error *error)
 {
     char host[HOST_NAME_MAX + 1] = "", holder[sizeof host + 32];
@@ -58,15 +53,33 @@ static leaf_status fail_as_outrun(struct connection *connection, leaf_error *err
     return connection_fail(connection, STORE_BUSY, error, "another node changed the worker first");
 }
 
+leaf_status ledger_read_worker(struct connection *connection, int64_t datacenter, int64_t worker,
+                               struct worker_row *row, leaf_error *error)
+{
+    *row = (struct worker_row){.span = {datacenter, .worker = worker}};
+    struct step read = {SQL_READ_SPANS,
+                        ARGUMENTS(NUMBER(datacenter), NUMBER(worker), NUMBER(worker)), note_row,
+                        .context = row};
+    return ledger_read(connection, read, error);
+}
+
+leaf_status ledger_replace_worker(struct connection *connection, const struct worker_row *row,
+                                  const struct span *span, leaf_error *error)
+{
+    bool won;
+    TRY(replace_row(connection, row, span, &won, error));
+    return won ? LEAF_OK : fail_as_outrun(connection, error);
+}
+
 /* Goes down the workers, whose rows come highest first, to the free one that is wanted. */
 struct search {
-    int64_t free_by_ms, lowest;
-    int64_t next;    /* the highest worker that is yet to be considered */
-    int64_t to_pass; /* free ones; negative once the search is over */
-    struct row best; /* its worker is -1 while none is free */
+    int64_t free_by_ms;
+    int64_t next;           /* the highest worker that is yet to be considered */
+    int64_t to_pass;        /* free ones; negative once the search is over */
+    struct worker_row best; /* its worker is -1 while none is free */
 };
 
-static void consider(struct search *search, struct row row)
+static void consider(struct search *search, struct worker_row row)
 {
     if (search->to_pass >= 0 && row.span.until_ms <= search->free_by_ms) {
         search->best = row;
@@ -78,37 +91,50 @@ static void consider(struct search *search, struct row row)
 static void consider_unused_down_to(struct search *search, int64_t worker)
 {
     while (search->next >= worker && search->to_pass >= 0) {
-        consider(search, (struct row){.span.worker = search->next});
+        consider(search, (struct worker_row){.span.worker = search->next});
     }
 }
 
 static void consider_row(void *context, const struct value *columns)
 {
-    struct row row;
+    struct worker_row row = {.exists = false};
     note_row(&row, columns);
     consider_unused_down_to(context, row.span.worker + 1);
     consider(context, row);
 }
 
-leaf_status ledger_lease(struct connection *connection, struct span *span, leaf_error *error)
+static leaf_status search_down(struct connection *connection, struct search *search,
+                               int64_t highest, int64_t lowest, leaf_error *error)
+{
+    if (search->to_pass < 0 || highest < lowest) {
+        return LEAF_OK;
+    }
+    search->next = highest;
+    const struct value datacenter = NUMBER(connection->config->snowflake.datacenter);
+    struct step read = {SQL_READ_SPANS, ARGUMENTS(datacenter, NUMBER(lowest), NUMBER(highest)),
+                        consider_row, .context = search};
+    TRY(ledger_read(connection, read, error));
+    consider_unused_down_to(search, lowest);
+    return LEAF_OK;
+}
+
+leaf_status ledger_lease(struct connection *connection, struct span *span, int64_t free_by_ms,
+                         leaf_error *error)
 {
     struct meta meta;
     TRY(ledger_read_meta(connection, &meta, error));
     TRY(ledger_agree_layout(connection, &meta, error));
 
     const struct layout *layout = &connection->config->snowflake.layout;
-    const int64_t highest = INT64_MAX >> (63 - layout->worker_bits);
+    const int64_t highest = INT64_MAX >> (63 - layout->worker_bits), lowest = layout->lease_from;
+    const int64_t start = lowest + connection->pass.epoch % (highest - lowest + 1);
     for (int races = 0; races < RACES_MAX; races++) {
         /* Nodes that start together spread further with each race that they lose. */
-        struct search search = {span->from_ms, layout->lease_from, highest,
-                                (int64_t)(random_number() % (UINT64_C(1) << 2 * races)),
+        struct search search = {free_by_ms,
+                                .to_pass = (int64_t)(random_number() % (UINT64_C(1) << 2 * races)),
                                 .best.span.worker = -1};
-        struct step read = {
-            SQL_READ_SPANS,
-            ARGUMENTS(NUMBER(span->datacenter), NUMBER(search.lowest), NUMBER(highest)),
-            consider_row, .context = &search};
-        TRY(ledger_read(connection, read, error));
-        consider_unused_down_to(&search, search.lowest);
+        TRY(search_down(connection, &search, start, lowest, error));
+        TRY(search_down(connection, &search, highest, start + 1, error));
         span->worker = search.best.span.worker;
         bool won = span->worker < 0;
         TRY(won ? LEAF_OK : replace_row(connection, &search.best, span, &won, error));
@@ -119,7 +145,7 @@ leaf_status ledger_lease(struct connection *connection, struct span *span, leaf_
     return fail_as_outrun(connection, error);
 }
 
-static enum lease_state state_of(const struct span *span, const struct row *row)
+static enum lease_state state_of(const struct span *span, const struct worker_row *row)
 {
     if (row->exists && row->span.token == span->token) {
         return row->span.until_ms >= span->until_ms ? LEASE_HELD : LEASE_RESTORED;
@@ -133,28 +159,22 @@ static enum lease_state state_of(const struct span *span, const struct row *row)
 leaf_status ledger_extend(struct connection *connection, const struct span *span, int64_t until_ms,
                           enum lease_state *state, leaf_error *error)
 {
-    struct row row = {.exists = false};
-    struct step read = {
-        SQL_READ_SPANS,
-        ARGUMENTS(NUMBER(span->datacenter), NUMBER(span->worker), NUMBER(span->worker)), note_row,
-        .context = &row};
-    TRY(ledger_read(connection, read, error));
-
+    struct worker_row row;
+    TRY(ledger_read_worker(connection, span->datacenter, span->worker, &row, error));
     *state = state_of(span, &row);
     struct span longer = *span;
     longer.until_ms = larger(span->until_ms, until_ms);
-    bool won = true;
     if (*state == LEASE_RESTORED || (*state == LEASE_HELD && until_ms > span->until_ms)) {
-        TRY(replace_row(connection, &row, &longer, &won, error));
+        return ledger_replace_worker(connection, &row, &longer, error);
     }
-    return won ? LEAF_OK : fail_as_outrun(connection, error);
+    return LEAF_OK;
 }
 
 leaf_status ledger_give_back(struct connection *connection, const struct span *span, int64_t end_ms,
-                             leaf_error *error)
+                             int64_t token, leaf_error *error)
 {
     struct step end = {SQL_END_SPAN,
                        .arguments = ARGUMENTS(NUMBER(span->datacenter), NUMBER(span->worker),
-                                              NUMBER(span->token), NUMBER(end_ms))};
+                                              NUMBER(span->token), NUMBER(end_ms), NUMBER(token))};
     return ledger_write(connection, &end, 1, error);
 }

@@ -13,10 +13,27 @@ struct span {
 LEAF_CHECKED leaf_status ledger_agree_layout(struct connection *connection, struct meta *meta,
                                              leaf_error *error);
 
-/* Reserves the span for the highest worker that is free by its start, and fills in that worker, or
- * -1 if there is none. */
+/* Reserves the span for a worker whose last ended by `free_by_ms`, and fills in that worker, or -1
+ * if there is none. The search starts at a worker that follows from the connection's epoch, so
+ * unrelated stores use unrelated workers, and one whose lease a store has forgotten is seldom next.
+ */
 LEAF_CHECKED leaf_status ledger_lease(struct connection *connection, struct span *span,
-                                      leaf_error *error);
+                                      int64_t free_by_ms, leaf_error *error);
+
+/* A worker's row. Where it has none, the span has only its datacenter and worker. */
+struct worker_row {
+    bool exists;
+    struct span span;
+};
+
+LEAF_CHECKED leaf_status ledger_read_worker(struct connection *connection, int64_t datacenter,
+                                            int64_t worker, struct worker_row *row,
+                                            leaf_error *error);
+
+/* Writes `span` over the row, and fails with STORE_BUSY unless that is still as it was read. */
+LEAF_CHECKED leaf_status ledger_replace_worker(struct connection *connection,
+                                               const struct worker_row *row,
+                                               const struct span *span, leaf_error *error);
 
 enum lease_state {
     LEASE_HELD,
@@ -30,8 +47,9 @@ LEAF_CHECKED leaf_status ledger_extend(struct connection *connection, const stru
                                        int64_t until_ms, enum lease_state *state,
                                        leaf_error *error);
 
-/* Frees the span from `end_ms` on, unless another node has the worker by now. */
+/* Frees the span from `end_ms` on, unless another node has the worker by now. The row gets `token`.
+ */
 LEAF_CHECKED leaf_status ledger_give_back(struct connection *connection, const struct span *span,
-                                          int64_t end_ms, leaf_error *error);
+                                          int64_t end_ms, int64_t token, leaf_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,4 +97,48 @@ leaf_status data_dir_ensure(const char *folder, const char *name, data_dir_fill_
     }
     unlink(draft);
     return status;
+}
+
+int64_t data_dir_birth(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    leaf_error unused;
+    struct statx facts;
+    if (data_dir_path(folder, name, path, &unused) != LEAF_OK ||
+        statx(AT_FDCWD, path, 0, STATX_BTIME, &facts) != 0) {
+        return 0;
+    }
+    return facts.stx_mask & STATX_BTIME
+               ? facts.stx_btime.tv_sec * 1000000000 + facts.stx_btime.tv_nsec
+               : 1;
+}
+
+leaf_status data_dir_fail(const char *path, leaf_status status, leaf_error *error)
+{
+    return fail(error, status, "cannot use %s in leaf.data_dir: %s", path, strerror(errno));
+}
+
+leaf_status data_dir_open_locked(const char *folder, const char *name, char path[PATH_MAX],
+                                 int *descriptor, leaf_error *error)
+{
+    TRY(data_dir_path(folder, name, path, error));
+    *descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (*descriptor < 0) {
+        return data_dir_fail(path, LEAF_MISCONFIGURED, error);
+    }
+    if (flock(*descriptor, LOCK_EX | LOCK_NB) == 0) {
+        return LEAF_OK;
+    }
+    leaf_status status =
+        errno == EWOULDBLOCK ? LEAF_OK : data_dir_fail(path, LEAF_MISCONFIGURED, error);
+    close(*descriptor);
+    *descriptor = -1;
+    return status;
+}
+
+void data_dir_close_locked(int descriptor)
+{
+    /* Closing alone would leave the lock with any child that inherited the descriptor. */
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
 }

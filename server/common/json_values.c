@@ -35,3 +35,15 @@ json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts)
                                "datacenter", (json_int_t)parts->datacenter, "worker",
                                (json_int_t)parts->worker, "sequence", (json_int_t)parts->sequence));
 }
+
+json_t *json_of_member(const leaf_member *member)
+{
+    static const char *const states[] = {[LEAF_MEMBER_RUNNING] = "running",
+                                         [LEAF_MEMBER_SILENT] = "silent",
+                                         [LEAF_MEMBER_STOPPED] = "stopped"};
+    return json_pack("{so so so sI so ss so}", "host", json_of_text(member->host), "listeners",
+                     json_of_text(member->listeners), "version", json_of_text(member->version),
+                     "datacenter", (json_int_t)member->datacenter, "worker",
+                     member->worker >= 0 ? json_integer(member->worker) : json_null(), "state",
+                     states[member->state], "seen", json_of_time(member->seen_ms));
+}

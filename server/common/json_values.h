@@ -15,5 +15,6 @@ json_t *json_of_id(int64_t id);
 
 json_t *json_of_time(int64_t unix_ms);
 json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts);
+json_t *json_of_member(const leaf_member *member);
 
 #endif

@@ -2,6 +2,9 @@
 #include "commands.h"
 #include "output.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 static void append_worker(void *rows, const leaf_worker *worker)
 {
     json_array_append_new(rows, json_pack("{sI sI sb so so so}", "datacenter",
@@ -20,6 +23,36 @@ leaf_status run_worker_list(struct invocation *invocation, leaf_error *error)
     if (status == LEAF_OK) {
         output_list(rows, invocation->options[OPTION_JSON] != NULL,
                     "no worker has been leased yet");
+    }
+    json_decref(rows);
+    return status;
+}
+
+leaf_status run_worker_release(struct invocation *invocation, leaf_error *error)
+{
+    int64_t worker = 0;
+    if (strcmp(invocation->operands[0], "0") != 0) {
+        TRY(invocation_number("WORKER", invocation->operands[0], INT64_MAX, &worker, error));
+    }
+    TRY(invocation_open_store(invocation, error));
+    TRY(leaf_store_release_worker(invocation->store, worker, error));
+    output_line(stdout, "worker %" PRId64 " is free for another node", worker);
+    return LEAF_OK;
+}
+
+static void append_member(void *rows, const leaf_member *member)
+{
+    json_array_append_new(rows, json_of_member(member));
+}
+
+leaf_status run_node_list(struct invocation *invocation, leaf_error *error)
+{
+    TRY(invocation_open_store(invocation, error));
+    json_t *rows = json_array();
+    leaf_status status = leaf_store_list_nodes(invocation->store, append_member, rows, error);
+    if (status == LEAF_OK) {
+        output_list(rows, invocation->options[OPTION_JSON] != NULL,
+                    "no node has used this store lately");
     }
     json_decref(rows);
     return status;

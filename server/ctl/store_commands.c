@@ -4,6 +4,7 @@
 #include "server/auth/credentials.h"
 #include "server/common/exposure.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 struct findings {
@@ -78,5 +79,102 @@ leaf_status run_move(struct invocation *invocation, leaf_error *error)
     output_line(stdout, "moved to %s (tags: %zu, marks: %zu, workers: %zu)", target, moved.tags,
                 moved.marks, moved.workers);
     output_line(stdout, "the embedded store is sealed; restart its nodes with that leaf.db.url");
+    return LEAF_OK;
+}
+
+/* For the commands that need this release's tables, but make no sense on a store that is new. */
+static leaf_status open_and_upgrade(struct invocation *invocation, leaf_error *error)
+{
+    invocation_announce_store(invocation);
+    TRY(leaf_store_open_existing(invocation->settings, &invocation->store, error));
+    leaf_store_close(invocation->store);
+    return leaf_store_open(invocation->settings, &invocation->store, error);
+}
+
+static leaf_status show(struct invocation *invocation, leaf_error *error)
+{
+    leaf_store_view view;
+    TRY(leaf_store_show(invocation->store, &view, error));
+    const char *state = view.in_doubt ? "in doubt" : view.held ? "held" : "open";
+    if (invocation->options[OPTION_JSON] != NULL) {
+        json_t *shown = json_pack("{ss? ss}", "identity", view.identity[0] ? view.identity : NULL,
+                                  "state", state);
+        output_json(shown);
+        json_decref(shown);
+    } else {
+        output_line(stdout, "identity: %s",
+                    view.identity[0] ? view.identity : "none until a node starts on it");
+        output_line(stdout, "state: %s", state);
+    }
+    return LEAF_OK;
+}
+
+leaf_status run_store_show(struct invocation *invocation, leaf_error *error)
+{
+    TRY(open_and_upgrade(invocation, error));
+    return show(invocation, error);
+}
+
+leaf_status run_store_fork(struct invocation *invocation, leaf_error *error)
+{
+    TRY(open_and_upgrade(invocation, error));
+    TRY(leaf_store_fork(invocation->store, error));
+    return show(invocation, error);
+}
+
+leaf_status run_store_adopt(struct invocation *invocation, leaf_error *error)
+{
+    const bool keep = invocation->options[OPTION_KEEP_FLOORS] != NULL;
+    if (keep == (invocation->options[OPTION_DROP_FLOORS] != NULL)) {
+        return fail(error, LEAF_BAD_REQUEST,
+                    "give --keep-floors if this store is to continue the IDs that the folder has "
+                    "served, or "
+                    "--drop-floors if it has nothing to do with them");
+    }
+    invocation_announce_store(invocation);
+    TRY(leaf_store_adopt(invocation->settings, keep, error));
+    output_line(stdout, "the data folder now belongs to this store, %s its floors",
+                keep ? "with" : "without");
+    return LEAF_OK;
+}
+
+static void show_skip(void *left_in_doubt, const leaf_skipped *counter)
+{
+    char width[32] = "";
+    if (counter->digits != 0) {
+        snprintf(width, sizeof width, ", opaque of %d digits", counter->digits);
+    }
+    *(size_t *)left_in_doubt += counter->in_doubt;
+    if (counter->in_doubt) {
+        output_line(stdout,
+                    "\"%s\"%s: not moved, as a skip of %" PRId64
+                    " would use up opaque IDs or the counter",
+                    counter->tag, width, counter->by);
+    } else {
+        output_line(stdout, "\"%s\"%s: skipped %" PRId64 ", to %" PRId64, counter->tag, width,
+                    counter->by, counter->next);
+    }
+}
+
+leaf_status run_store_resume(struct invocation *invocation, leaf_error *error)
+{
+    const bool nothing_lost = invocation->options[OPTION_NOTHING_LOST] != NULL;
+    if (nothing_lost && invocation->options[OPTION_SKIP] != NULL) {
+        return fail(error, LEAF_BAD_REQUEST, "give --skip or --nothing-lost, not both");
+    }
+    size_t left_in_doubt = 0;
+    leaf_resume resume = {nothing_lost ? 0 : -1, invocation->options[OPTION_YES] != NULL,
+                          nothing_lost ? NULL : show_skip, &left_in_doubt};
+    TRY(invocation_number("--skip", invocation->options[OPTION_SKIP], INT64_MAX, &resume.skip,
+                          error));
+    TRY(open_and_upgrade(invocation, error));
+    TRY(leaf_store_resume(invocation->store, &resume, error));
+    if (left_in_doubt > 0) {
+        return fail(
+            error, LEAF_EXHAUSTED,
+            "%zu counters are still in doubt; run this again with a smaller --skip, or with --yes",
+            left_in_doubt);
+    }
+    output_line(stdout, "the store is open");
     return LEAF_OK;
 }

@@ -88,7 +88,9 @@ leaf_status run_tag_advance(struct invocation *invocation, leaf_error *error)
 
 leaf_status run_tag_skip(struct invocation *invocation, leaf_error *error)
 {
-    return move_counter(invocation, leaf_store_skip_tag, error);
+    const bool confirmed = invocation->options[OPTION_YES] != NULL;
+    return move_counter(invocation, confirmed ? leaf_store_skip_tag_confirmed : leaf_store_skip_tag,
+                        error);
 }
 
 leaf_status run_tag_reset(struct invocation *invocation, leaf_error *error)
@@ -99,4 +101,14 @@ leaf_status run_tag_reset(struct invocation *invocation, leaf_error *error)
                     "that is acceptable, or use tag advance, which only raises");
     }
     return move_counter(invocation, leaf_store_reset_tag, error);
+}
+
+leaf_status run_tag_accept(struct invocation *invocation, leaf_error *error)
+{
+    /* An advance to 1 moves nothing, and leaves the same mark as tag add. */
+    int64_t next;
+    TRY(invocation_open_store(invocation, error));
+    TRY(leaf_store_advance_tag(invocation->store, invocation->operands[0], 1, &next, error));
+    output_line(stdout, "\"%s\" counts as a new tag", invocation->operands[0]);
+    return LEAF_OK;
 }

@@ -121,6 +121,8 @@ bool listeners_open(struct listeners *listeners, const leaf_settings *settings, 
     return true;
 }
 
+#define LISTENING "listening on "
+
 void listeners_announce(const struct listeners *listeners, const struct server *server)
 {
     char texts[ADDRESSES_MAX][2 * ADDRESS_TEXT_SIZE];
@@ -130,14 +132,20 @@ void listeners_announce(const struct listeners *listeners, const struct server *
         char where[ADDRESS_TEXT_SIZE];
         address_text(&listener->address, where);
         if (listener->address.any.sa_family == AF_UNIX && listener->protocol == PROTOCOL_HTTP) {
-            snprintf(texts[i], sizeof texts[i], "listening on %s", where);
+            snprintf(texts[i], sizeof texts[i], LISTENING "%s", where);
         } else {
-            snprintf(texts[i], sizeof texts[i], "listening on %s://%s",
+            snprintf(texts[i], sizeof texts[i], LISTENING "%s://%s",
                      server->protocols[listener->protocol]->scheme, where);
         }
         lines[i] = texts[i];
     }
     log_announce(server->log, lines, listeners->count);
+
+    char all[sizeof texts] = "", *end = all;
+    for (size_t i = 0; i < listeners->count; i++) {
+        end = stpcpy(stpcpy(end, i > 0 ? " " : ""), texts[i] + strlen(LISTENING));
+    }
+    leaf_set_listeners(server->node, all);
 }
 
 void listeners_close(struct listeners *listeners)

@@ -54,7 +54,7 @@ static enum store_fault raise_mark(struct session *session, struct step *step, i
     }
     mark->exists = true;
     mark->mark.high_water = first + TERM(SIZE);
-    mark->mark.generation = TERM(NEW_GENERATION);
+    mark->mark.generation = larger(mark->mark.generation, TERM(NEW_GENERATION));
     mark->mark.stride = larger(TERM(STRIDE), TERM(SIZE) == 0 ? mark->mark.stride : 0);
     return STORE_FINE;
 }

@@ -28,7 +28,8 @@ static int64_t run(struct machine *machine, int seconds, int64_t error_us)
 static void boot(struct machine *machine, int64_t error_us, int64_t not_before_us)
 {
     machine->steady_us = 0;
-    id_clock_init(&machine->clock, 0, TRUTH_US + error_us, not_before_us, TRUTH_US - YEAR_US);
+    id_clock_init(&machine->clock, 0, TRUTH_US + error_us, TRUTH_US - YEAR_US);
+    id_clock_skip_to(&machine->clock, 0, not_before_us);
 }
 
 TEST(a_step_back_is_worked_off_at_half_speed)

@@ -154,27 +154,59 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
 
 struct server {
     bool skips_locked, logs_statements, awaits_replica;
+    char name[SERVER_SIZE - 32];
+    int64_t before_s, uptime_s, after_s;
 };
 
-static void note_server(void *server, const struct value *row)
+static void note_server(void *context, const struct value *row)
 {
+    struct server *server = context;
     char *rest;
     long version = 100 * strtol(row[0].text, &rest, 10);
     version += strtol(rest + (*rest == '.'), NULL, 10);
-    *(struct server *)server = (struct server){version >= (strstr(rest, "MariaDB") ? 1006 : 800),
-                                               row[1].number != 0, row[2].number > 0};
+    server->skips_locked = version >= (strstr(rest, "MariaDB") != NULL ? 1006 : 800);
+    server->logs_statements = row[1].number != 0;
+    server->awaits_replica = row[2].number > 0;
+    snprintf(server->name, sizeof server->name, "%s", row[3].text);
+    server->before_s = row[4].number;
+}
+
+static void note_uptime(void *server, const struct value *row)
+{
+    ((struct server *)server)->uptime_s = row[1].number;
+}
+
+static void note_time(void *server, const struct value *row)
+{
+    ((struct server *)server)->after_s = row[0].number;
+}
+
+static leaf_status greet(struct connection *connection, struct server *server, leaf_error *error)
+{
+    struct step greeting[] = {{.statement = SQL_SET_VARIABLES},
+                              {.statement = SQL_SET_READ_COMMITTED},
+                              {.statement = SQL_BEGIN_READING},
+                              {SQL_DESCRIBE_SERVER, .on_row = note_server, server},
+                              {SQL_SHOW_UPTIME, .on_row = note_uptime, server},
+                              {SQL_READ_TIME, .on_row = note_time, server},
+                              {.statement = SQL_COMMIT}};
+    /* The start is the time less the uptime, which is exact only if both are of one second. */
+    for (int tries = 0; tries < 3; tries++) {
+        TRY(RUN(connection, greeting, error));
+        if (server->before_s == server->after_s) {
+            snprintf(connection->server, SERVER_SIZE, "%s/%" PRId64, server->name,
+                     server->after_s - server->uptime_s);
+            return LEAF_OK;
+        }
+    }
+    return connection_fail(connection, STORE_DOWN, error, "MySQL is too slow to answer");
 }
 
 static leaf_status connect_to_server(struct connection *connection, leaf_error *error)
 {
     TRY(mysql_session_open(connection, error));
     struct server server = {.skips_locked = false};
-    struct step greeting[] = {{.statement = SQL_SET_VARIABLES},
-                              {.statement = SQL_SET_READ_COMMITTED},
-                              {.statement = SQL_BEGIN_READING},
-                              {SQL_DESCRIBE_SERVER, .on_row = note_server, &server},
-                              {.statement = SQL_COMMIT}};
-    TRY(RUN(connection, greeting, error));
+    TRY(greet(connection, &server, error));
     if (server.awaits_replica) {
         /* A commit that its client has given up on keeps its connection, and they would pile up. */
         const struct db_address *db = &connection->config->db;
@@ -187,18 +219,22 @@ static leaf_status connect_to_server(struct connection *connection, leaf_error *
     return server.logs_statements ? run(connection, &isolate, 1, error) : LEAF_OK;
 }
 
-static leaf_status create(struct connection *connection, leaf_error *error)
+static leaf_status create(struct connection *connection, const char *identity, leaf_error *error)
 {
     TRY(connection_refresh(connection, error));
-    leaf_status status = mysql_session_script(connection, (const char *)schema, error);
-    if (connection->fault == STORE_NO_TABLE) {
-        return fail(error, status,
-                    "tables are missing, and this account cannot create them; have an "
-                    "administrator run sql/mysql.sql and grant SELECT, INSERT and UPDATE on them "
-                    "(%s)",
-                    error->message);
+    /* An empty leaf_alloc beside a fork's table would start its counters again. */
+    char other[TABLE_NAME_SIZE];
+    bool has_leaf_alloc;
+    TRY(mysql_find_tags(connection, &has_leaf_alloc, other, error));
+    if (!has_leaf_alloc && other[0] != '\0') {
+        return connection_fail(
+            connection, STORE_REFUSED, error,
+            "there is no leaf_alloc, but %s holds tags; to serve them, run: " VIEW_OF_TAGS, other,
+            other);
     }
-    return status;
+    struct step name = {SQL_SET_IDENTITY, .arguments = ARGUMENTS(TEXT(identity))};
+    TRY(connection_run(connection, &name, 1, error));
+    return mysql_session_script(connection, (const char *)schema, error);
 }
 
 static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
@@ -218,5 +254,7 @@ const struct driver mysql_driver = {
     .disconnect = mysql_session_close,
     .fail_as_closed = fail_as_closed,
     .may_be_remade = true,
+    .way_to_tables = "have an administrator run sql/mysql.sql, and grant this account SELECT, "
+                     "INSERT and UPDATE on its tables, and DELETE on leaf_node and leaf_rate",
     .examinations = mysql_examinations,
 };

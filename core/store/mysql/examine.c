@@ -19,6 +19,13 @@ static const struct {
     {SQL_TRY_UPDATE_WORKER, "UPDATE ON leaf_worker"},
     {SQL_TRY_INSERT_META, "INSERT ON leaf_meta"},
     {SQL_TRY_UPDATE_META, "UPDATE ON leaf_meta"},
+    {SQL_TRY_INSERT_NODE, "INSERT ON leaf_node"},
+    {SQL_TRY_UPDATE_NODE, "UPDATE ON leaf_node"},
+    {SQL_TRY_DELETE_NODE, "DELETE ON leaf_node"},
+    {SQL_TRY_INSERT_RATE, "INSERT ON leaf_rate"},
+    {SQL_TRY_UPDATE_RATE, "UPDATE ON leaf_rate"},
+    {SQL_TRY_DELETE_RATE, "DELETE ON leaf_rate"},
+    {SQL_TRY_UPDATE_STORE, "UPDATE ON leaf_store"},
 };
 
 static leaf_status examine_privileges(struct connection *connection,
@@ -44,6 +51,38 @@ static leaf_status examine_privileges(struct connection *connection,
     return LEAF_OK;
 }
 
+struct tables {
+    bool *has_leaf_alloc;
+    char *other;
+};
+
+static void note_table(void *context, const struct value *row)
+{
+    const struct tables *tables = context;
+    if (strcmp(row[0].text, "leaf_alloc") == 0) {
+        *tables->has_leaf_alloc = true;
+        return;
+    }
+    char *end = stpcpy(tables->other, "`");
+    for (const char *at = row[0].text; *at != '\0' && end < tables->other + TABLE_NAME_SIZE - 3;
+         at++) {
+        end = *at == '`' ? stpcpy(end, "``") : mempcpy(end, at, 1);
+    }
+    stpcpy(end, "`");
+}
+
+leaf_status mysql_find_tags(struct connection *connection, bool *has_leaf_alloc,
+                            char other[TABLE_NAME_SIZE], leaf_error *error)
+{
+    *has_leaf_alloc = false;
+    other[0] = '\0';
+    struct tables tables = {has_leaf_alloc, other};
+    struct step steps[] = {{.statement = SQL_BEGIN_READING},
+                           {SQL_LIST_TABLES_OF_TAGS, .on_row = note_table, &tables},
+                           {.statement = SQL_COMMIT}};
+    return RUN(connection, steps, error);
+}
+
 static void report_engine(void *findings, const struct value *row)
 {
     findings_add(findings, LEAF_LOG_ERROR,
@@ -51,8 +90,21 @@ static void report_engine(void *findings, const struct value *row)
                  row[0].text, row[1].text, row[0].text);
 }
 
-static void report_columns(void *findings, const struct value *row)
+struct columns {
+    const struct findings *findings;
+    char other[TABLE_NAME_SIZE];
+};
+
+static void report_columns(void *context, const struct value *row)
 {
+    const struct columns *columns = context;
+    const struct findings *findings = columns->findings;
+    if (row[2].number == 0 && columns->other[0] != '\0') {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "leaf_alloc is empty, and %s has its columns; if the tags are there, drop "
+                     "leaf_alloc and run: " VIEW_OF_TAGS,
+                     columns->other, columns->other);
+    }
     if (row[0].number == 0) {
         findings_add(findings, LEAF_LOG_ERROR,
                      "leaf_alloc can hold a tag twice; run: ALTER TABLE leaf_alloc ADD UNIQUE "
@@ -68,10 +120,13 @@ static void report_columns(void *findings, const struct value *row)
 static leaf_status examine_tables(struct connection *connection, const struct findings *findings,
                                   leaf_error *error)
 {
+    struct columns columns = {.findings = findings};
+    bool has_leaf_alloc;
+    TRY(mysql_find_tags(connection, &has_leaf_alloc, columns.other, error));
     struct step steps[] = {
         {.statement = SQL_BEGIN_READING},
         {SQL_LIST_OTHER_ENGINES, .on_row = report_engine, (void *)findings},
-        {SQL_DESCRIBE_COLUMNS, .on_row = report_columns, (void *)findings},
+        {SQL_DESCRIBE_COLUMNS, .on_row = report_columns, &columns},
         {.statement = SQL_COMMIT},
     };
     return RUN(connection, steps, error);
@@ -178,10 +233,28 @@ static leaf_status examine_replication(struct connection *connection,
     return judge_variables(connection, findings, judge_replication, error);
 }
 
+static void judge_log_format(const struct findings *findings, const struct rows *variables)
+{
+    if (is(variables, "log_bin", "ON") && is(variables, "binlog_format", "STATEMENT")) {
+        findings_add(
+            findings, LEAF_LOG_WARN,
+            "binlog_format is STATEMENT, so the server logs a warning for each reservation; "
+            "set it to ROW or MIXED");
+    }
+}
+
+static leaf_status examine_log_format(struct connection *connection,
+                                      const struct findings *findings, leaf_error *error)
+{
+    return judge_variables(connection, findings, judge_log_format, error);
+}
+
 const struct examination mysql_examinations[] = {
-    {"privileges", "may select, insert and update", examine_privileges},
-    {"tables", "InnoDB, with a unique tag and a 64-bit max_id", examine_tables},
-    {"durability", "every commit is flushed to disk", examine_durability},
-    {"replication", "no setting shows that a failover would lose commits", examine_replication},
+    {"privileges", "may do all that a node needs", RISK_NONE, examine_privileges},
+    {"tables", "InnoDB, with a unique tag and a 64-bit max_id", RISK_NONE, examine_tables},
+    {"durability", "every commit is flushed to disk", RISK_UNFLUSHED, examine_durability},
+    {"replication", "no setting shows that a failover would lose commits", RISK_ASYNCHRONOUS,
+     examine_replication},
+    {"binary log", "its format suits reservations", RISK_NONE, examine_log_format},
     {.subject = NULL},
 };

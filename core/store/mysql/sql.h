@@ -12,8 +12,16 @@
     X(SET_READ_COMMITTED, "")                                                                      \
     /* For a server that logs statements, which refuses writes under READ COMMITTED. */            \
     X(SET_REPEATABLE_READ, "")                                                                     \
-    /* -> version, whether it logs statements, commits that have long waited for a replica */      \
-    X(DESCRIBE_SERVER, "tnn")                                                                      \
+    /* -> version, whether it logs statements, commits that have long waited for a replica, its    \
+     * name, and the time in seconds */                                                            \
+    X(DESCRIBE_SERVER, "tnntn")                                                                    \
+    /* -> a name, seconds */                                                                       \
+    X(SHOW_UPTIME, "tn")                                                                           \
+    X(READ_TIME, "n")                                                                              \
+    /* the identity that sql/mysql.sql is to give a new store, or NULL */                          \
+    X(SET_IDENTITY, "")                                                                            \
+    /* -> the tables and views that have the columns of leaf_alloc */                              \
+    X(LIST_TABLES_OF_TAGS, "t")                                                                    \
     /* -> the character set and the collation of leaf_alloc.biz_tag */                             \
     X(DESCRIBE_TAGS, "tt")                                                                         \
     /* HOLD_FREE_TAGS without SKIP LOCKED: at a locked row it soon fails instead. */               \
@@ -22,13 +30,16 @@
     X(SHOW_VARIABLES, "tt")                                                                        \
     /* -> table, engine; unless that is InnoDB */                                                  \
     X(LIST_OTHER_ENGINES, "tt")                                                                    \
-    /* -> whether biz_tag is unique, and whether max_id has 64 bits */                             \
-    X(DESCRIBE_COLUMNS, "nn")                                                                      \
+    /* -> whether biz_tag is unique, max_id has 64 bits, and there is any tag */                   \
+    X(DESCRIBE_COLUMNS, "nnn")                                                                     \
     /* These match no row, so they test a right and change nothing. */                             \
     X(TRY_INSERT_TAG, "") X(TRY_UPDATE_TAG, "")                                                    \
     X(TRY_INSERT_MARK, "") X(TRY_UPDATE_MARK, "")                                                  \
     X(TRY_INSERT_WORKER, "") X(TRY_UPDATE_WORKER, "")                                              \
-    X(TRY_INSERT_META, "") X(TRY_UPDATE_META, "")
+    X(TRY_INSERT_META, "") X(TRY_UPDATE_META, "")                                                  \
+    X(TRY_INSERT_NODE, "") X(TRY_UPDATE_NODE, "") X(TRY_DELETE_NODE, "")                           \
+    X(TRY_INSERT_RATE, "") X(TRY_UPDATE_RATE, "") X(TRY_DELETE_RATE, "")                           \
+    X(TRY_UPDATE_STORE, "")
 /* clang-format on */
 
 enum {

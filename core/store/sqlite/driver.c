@@ -2,7 +2,11 @@
 #include "base/error.h"
 #include "store/sqlite/session.h"
 #include "store/sqlite/sql.h"
+#include "system/data_dir.h"
 
+#include <inttypes.h>
+#include <sqlite3.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FILE_NAME "leaf.db"
@@ -14,12 +18,23 @@ static const unsigned char schema[] = {
 static leaf_status open_store(struct connection *connection, leaf_error *error)
 {
     TRY(sqlite_session_open(connection, FILE_NAME, error));
-    return sqlite_session_script(connection, sqlite_variables, error);
+    snprintf(connection->server, SERVER_SIZE, "%" PRId64,
+             data_dir_birth(connection->config->data_dir, FILE_NAME));
+    TRY(sqlite_session_script(connection, sqlite_variables, error));
+    /* A file that was cut to nothing opens as an empty database, and must not pass for a new one.
+     */
+    TRY(connection_run(connection, &(struct step){.statement = SQL_READ_META}, 1, error));
+    return sqlite_session_extend(connection, SQL_PROBE_TABLES, schema, error);
 }
 
-static leaf_status create(struct connection *connection, leaf_error *error)
+static leaf_status create(struct connection *connection, const char *identity, leaf_error *error)
 {
-    return sqlite_session_create(connection, FILE_NAME, schema, error);
+    char *script = allocated(sqlite3_mprintf(
+        "%s UPDATE leaf_meta SET value = coalesce(%Q, value) WHERE name = 'identity'", schema,
+        identity));
+    leaf_status status = sqlite_session_create(connection, FILE_NAME, script, error);
+    sqlite3_free(script);
+    return status;
 }
 
 static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
@@ -32,7 +47,7 @@ static void report_damage(void *findings, const struct value *row)
 {
     if (strcmp(row[0].text, "ok") != 0) {
         findings_add(findings, LEAF_LOG_ERROR,
-                     FILE_NAME " is damaged (%s); restore it, then run leafctl tag skip",
+                     FILE_NAME " is damaged (%s); restore it, then run leafctl store resume",
                      row[0].text);
     }
 }
@@ -45,7 +60,7 @@ static leaf_status examine_file(struct connection *connection, const struct find
 }
 
 static const struct examination examinations[] = {
-    {"file", FILE_NAME " is intact", examine_file},
+    {"file", FILE_NAME " is intact", RISK_NONE, examine_file},
     {.subject = NULL},
 };
 
@@ -57,5 +72,6 @@ const struct driver embedded_driver = {
     .run = sqlite_session_run,
     .disconnect = sqlite_session_close,
     .fail_as_closed = fail_as_closed,
+    .way_to_tables = "put " FILE_NAME " back",
     .examinations = examinations,
 };

@@ -135,6 +135,21 @@ static sqlite3_stmt *prepare(struct session *session, int statement)
     return *compiled;
 }
 
+leaf_status sqlite_session_extend(struct connection *connection, int probe, const void *schema,
+                                  leaf_error *error)
+{
+    struct session *session = connection->session;
+    take_turn(session);
+    const bool whole = prepare(session, probe) != NULL;
+    end_turn_unless_in_transaction(session);
+    if (whole) {
+        return LEAF_OK;
+    }
+    TRY(sqlite_session_script(connection, "BEGIN IMMEDIATE", error));
+    TRY(sqlite_session_script(connection, schema, error));
+    return sqlite_session_script(connection, "COMMIT", error);
+}
+
 static void bind(sqlite3_stmt *compiled, int index, const struct value *value)
 {
     if (value->kind == VALUE_NUMBER) {

@@ -20,4 +20,8 @@ LEAF_CHECKED leaf_status sqlite_session_run(struct connection *connection, struc
 LEAF_CHECKED leaf_status sqlite_session_script(struct connection *connection, const char *sql,
                                                leaf_error *error);
 
+/* Runs the schema again unless the statement `probe` finds its tables, as in an older file. */
+LEAF_CHECKED leaf_status sqlite_session_extend(struct connection *connection, int probe,
+                                               const void *schema, leaf_error *error);
+
 #endif

@@ -1,0 +1,197 @@
+/* The administration calls that concern a store as a whole, its nodes and its pins. */
+#include "admin/store.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "folder/home.h"
+#include "store/hold.h"
+#include "store/workers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static leaf_status fail_as_outrun(struct connection *connection, leaf_error *error)
+{
+    return connection_fail(connection, STORE_BUSY, error,
+                           "a node changed the store meanwhile; try again");
+}
+
+leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view, leaf_error *error)
+{
+    struct meta meta;
+    struct survey survey;
+    TRY(ledger_read_meta(&store->connection, &meta, error));
+    TRY(standing_survey(&store->connection, 0, &survey, error));
+    const struct standing *standing = &survey.standing;
+    *view = (leaf_store_view){.held = standing->phase == PHASE_HELD ||
+                                      standing->phase == PHASE_SETTLING ||
+                                      (hold_is_due(&survey) && standing->site[0] != '\0'),
+                              .in_doubt = standing->phase == PHASE_DOUBTED ||
+                                          (standing->evidence & EVIDENCE_SOME_IN_DOUBT)};
+    snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, meta.identity);
+    return LEAF_OK;
+}
+
+struct listener {
+    void (*each)(void *context, const leaf_member *member);
+    void *context;
+};
+
+static void pass_member(void *context, const struct member *member, int64_t now_ms)
+{
+    const struct listener *listener = context;
+    const leaf_member_state state = member->stopped                        ? LEAF_MEMBER_STOPPED
+                                    : now_ms - member->seen_ms > LATELY_MS ? LEAF_MEMBER_SILENT
+                                                                           : LEAF_MEMBER_RUNNING;
+    listener->each(listener->context,
+                   &(leaf_member){member->id, member->host, member->listeners, member->version,
+                                  member->datacenter, member->worker, member->seen_ms, state});
+}
+
+leaf_status leaf_store_list_nodes(leaf_store *store,
+                                  void (*each)(void *context, const leaf_member *member),
+                                  void *context, leaf_error *error)
+{
+    return standing_list_members(&store->connection, pass_member, &(struct listener){each, context},
+                                 error);
+}
+
+leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors, leaf_error *error)
+{
+    struct config config;
+    TRY(settings_resolve(settings, &config, error));
+    struct connection connection = connection_to_store(&config);
+    struct meta meta;
+    leaf_status status = ledger_read_meta(&connection, &meta, error);
+    connection_close(&connection);
+    drivers_leave_thread();
+    /* A store that is yet to be made will be known by its address. */
+    TRY(connection.fault == STORE_NO_TABLE ? LEAF_OK : status);
+    return home_adopt(&config, meta.identity, keep_floors, error);
+}
+
+static void count_running(void *count, const leaf_member *member)
+{
+    *(int64_t *)count += member->state == LEAF_MEMBER_RUNNING;
+}
+
+leaf_status leaf_store_fork(leaf_store *store, leaf_error *error)
+{
+    struct connection *connection = &store->connection;
+    struct survey survey;
+    int64_t running = 0;
+    TRY(standing_survey(connection, 0, &survey, error));
+    TRY(leaf_store_list_nodes(store, count_running, &running, error));
+    /* A copy lists the original's nodes, but is on another site. */
+    if (running > 0 && !hold_is_due(&survey)) {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "%" PRId64 " nodes are using this store, and would lose it; if it is the copy, "
+                    "stop them first",
+                    running);
+    }
+    char identity[META_SIZE];
+    meta_make_random(identity, IDENTITY_BYTES);
+    struct standing fresh = {survey.standing.revision, .epoch = standing_next_epoch(&survey),
+                             .opaque_skipped = survey.standing.opaque_skipped};
+    struct skip lift = {SKIP_CONFIRMED, .doubted_only = true};
+    while (!lift.done && (survey.standing.evidence & EVIDENCE_SOME_IN_DOUBT)) {
+        TRY(skip_next_page(connection, &lift, error));
+    }
+    bool won;
+    TRY(standing_expire_members(connection, INT64_MAX, error));
+    TRY(standing_write(connection, &fresh, &won, error));
+    TRY(won ? LEAF_OK : fail_as_outrun(connection, error));
+    struct step steps[] = {
+        {SQL_RELEASE_PINS,
+         .arguments = ARGUMENTS(NUMBER(store->config.snowflake.layout.lease_from))},
+        {SQL_PUT_META, .arguments = ARGUMENTS(TEXT(META_IDENTITY), TEXT(identity))},
+    };
+    TRY(ledger_begin(connection, error));
+    TRY(RUN(connection, steps, error));
+    return ledger_commit(connection, error);
+}
+
+/* Begins the hold that the first node would have begun. */
+static leaf_status survey_and_hold(struct connection *connection, struct survey *survey,
+                                   leaf_error *error)
+{
+    bool won = true;
+    TRY(standing_survey(connection, 0, survey, error));
+    TRY(hold_is_due(survey) ? hold_begin(connection, survey, 0, &won, error) : LEAF_OK);
+    return won ? LEAF_OK : fail_as_outrun(connection, error);
+}
+
+static leaf_status end_hold(struct connection *connection, struct survey *survey, struct skip *skip,
+                            leaf_error *error)
+{
+    bool won;
+    TRY(hold_end(connection, survey, skip, &won, error));
+    return won ? LEAF_OK : fail_as_outrun(connection, error);
+}
+
+leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error)
+{
+    struct survey survey;
+    struct attendance attendance = {.absent = 0};
+    TRY(survey_and_hold(connection, &survey, error));
+    if (survey.standing.phase == PHASE_HELD) {
+        TRY(hold_count(connection, &survey, &attendance, error));
+    }
+    return attendance.absent > 0
+               ? end_hold(connection, &survey, &(struct skip){.kind = SKIP_DOUBT}, error)
+               : LEAF_OK;
+}
+
+leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf_error *error)
+{
+    struct connection *connection = &store->connection;
+    struct survey survey;
+    TRY(survey_and_hold(connection, &survey, error));
+    const struct standing *standing = &survey.standing;
+    const bool some_in_doubt = standing->evidence & EVIDENCE_SOME_IN_DOUBT;
+    if (standing->phase == PHASE_OPEN && !some_in_doubt && resume->skip <= 0) {
+        return resume->skip == 0 ? LEAF_OK
+                                 : fail(error, LEAF_BAD_REQUEST,
+                                        "this store is not in doubt; if it has lost commits all "
+                                        "the same, give --skip N");
+    }
+    struct skip skip = {
+        resume->confirmed ? SKIP_CONFIRMED : SKIP_RESUME,
+        .doubted_only = resume->skip == 0 || (some_in_doubt && standing->phase != PHASE_HELD),
+        .by = resume->skip,
+        .silence_ms = standing->silent_since_ms > 0
+                          ? larger(survey.now_ms - standing->silent_since_ms, 0)
+                          : 0,
+        .rates_since_ms = standing->silent_since_ms - LATELY_MS,
+        .each = resume->each,
+        .context = resume->context,
+    };
+    return end_hold(connection, &survey, &skip, error);
+}
+
+leaf_status leaf_store_release_worker(leaf_store *store, int64_t worker, leaf_error *error)
+{
+    const struct config *config = &store->config;
+    if (worker >= config->snowflake.layout.lease_from) {
+        return fail(error, LEAF_BAD_REQUEST,
+                    "worker %" PRId64
+                    " is leased, not pinned, and is free once its span has passed",
+                    worker);
+    }
+    struct worker_row row;
+    TRY(ledger_read_worker(&store->connection, config->snowflake.datacenter, worker, &row, error));
+    if (!row.exists) {
+        return fail(error, LEAF_BAD_REQUEST,
+                    "no node has claimed worker %" PRId64 " of datacenter %" PRId64
+                    "; leafctl worker list shows them all",
+                    worker, config->snowflake.datacenter);
+    }
+    if (row.span.token == 0) {
+        return LEAF_OK;
+    }
+    /* A holder that was cut off from the store has stamped past its row. */
+    const int64_t now_ms = clock_wall_us() / MILLISECOND_US;
+    const int64_t end_ms =
+        larger(row.span.until_ms, now_ms + config->snowflake.borrow_ms + SECOND_MS);
+    return ledger_give_back(&store->connection, &row.span, end_ms, 0, error);
+}

@@ -1,0 +1,240 @@
+#include "membership/contact.h"
+
+#include "base/error.h"
+#include "folder/home.h"
+#include "membership/risks.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define RETRY_US (50 * MILLISECOND_US)
+#define EXAMINE_US (60 * SECOND_US)
+#define EXPIRE_US (3600 * SECOND_US)
+
+struct contact {
+    struct runtime *runtime;
+    struct link *link;
+    struct home *home;
+    struct counters *counters;
+    struct snowflake *snowflake;
+    struct pin *pin;
+    struct membership *membership;
+    struct chore *chore;
+    leaf_error state;
+    char identity[META_SIZE];
+    struct risks risks;
+    /* The rest is its thread's alone. */
+    bool started;   /* leaf_open has got past the first try */
+    bool bound;     /* the folder is known to be the store's */
+    bool made;      /* the store has suited the node at some time */
+    bool storeless; /* it is pinned, serves no tags, and has no store */
+    int64_t rested_at_us, examined_epoch, examine_at_us, expire_at_us;
+};
+
+static bool needs_store(const struct config *config)
+{
+    return config->segment.enabled || config->snowflake.pinned_worker < 0;
+}
+
+static leaf_status check_home(struct contact *contact, struct connection *connection,
+                              const char *identity, leaf_error *error)
+{
+    leaf_status status = home_check(contact->home, identity, error);
+    return status == LEAF_MISCONFIGURED
+               ? connection_fail(connection, STORE_FOREIGN, error, "%s", error->message)
+               : status;
+}
+
+/* Nothing is written, to the store or to the folder, until they are known to belong together. */
+static leaf_status bind(struct contact *contact, struct connection *connection, struct meta *meta,
+                        leaf_error *error)
+{
+    struct home *home = contact->home;
+    const bool absent = connection->fault == STORE_NO_TABLE;
+    TRY(check_home(contact, connection, meta->identity, error));
+    if (absent && !home->config->db.named) {
+        contact->storeless = !contact->made && !needs_store(home->config);
+        connection->fault = STORE_FINE;
+        return fail(error, LEAF_MISCONFIGURED,
+                    "no store is named, and %s holds none; set leaf.db.url to the database that "
+                    "all nodes share, or to `embedded` for a store that serves this host alone",
+                    home->config->data_dir);
+    }
+    const char *remembered = home->identity[0] != '\0' ? home->identity : NULL;
+    TRY(ledger_attach(connection, remembered, error));
+    TRY(meta->identity[0] == '\0' ? ledger_read_meta(connection, meta, error) : LEAF_OK);
+    if (meta->identity[0] == '\0') {
+        char identity[META_SIZE];
+        meta_make_random(identity, IDENTITY_BYTES);
+        TRY(ledger_offer_meta(connection, META_IDENTITY, remembered ? remembered : identity, meta,
+                              error));
+    }
+    if (meta->identity[0] == '\0') {
+        return connection_fail(connection, STORE_BUSY, error,
+                               "the store lost its identity at once");
+    }
+    TRY(check_home(contact, connection, meta->identity, error));
+    TRY(home_settle(home, meta->identity, error));
+    TRY(contact->bound ? LEAF_OK : counters_recall(contact->counters, error));
+    contact->bound = true;
+    runtime_lock(contact->runtime);
+    memcpy(contact->identity, meta->identity, META_SIZE);
+    runtime_unlock(contact->runtime);
+    return LEAF_OK;
+}
+
+/* The first expiry also shows whether the account has the rights for it. */
+static leaf_status expire_members(struct contact *contact, struct connection *connection,
+                                  leaf_error *error)
+{
+    if (clock_steady_us() < contact->expire_at_us) {
+        return LEAF_OK;
+    }
+    TRY(membership_expire(contact->membership, connection, error));
+    contact->expire_at_us = clock_steady_us() + EXPIRE_US;
+    return LEAF_OK;
+}
+
+static leaf_status examine(struct contact *contact, struct connection *connection,
+                           leaf_error *error)
+{
+    if (!contact->started || (connection->pass.epoch == contact->examined_epoch &&
+                              clock_steady_us() < contact->examine_at_us)) {
+        return LEAF_OK;
+    }
+    struct risks risks;
+    TRY(risks_examine(contact->runtime, connection, &contact->risks, &risks, error));
+    contact->examined_epoch = connection->pass.epoch;
+    contact->examine_at_us = clock_steady_us() + EXAMINE_US;
+    runtime_lock(contact->runtime);
+    contact->risks = risks;
+    runtime_unlock(contact->runtime);
+    return LEAF_OK;
+}
+
+static leaf_status check_store(struct contact *contact, struct connection *connection,
+                               bool attached, int64_t *due_us, leaf_error *error)
+{
+    connection->pass = (struct pass){.epoch = 0};
+    struct meta meta;
+    if (ledger_read_meta(connection, &meta, error) != LEAF_OK &&
+        (attached || connection->fault != STORE_NO_TABLE)) {
+        return error->status;
+    }
+    if (!attached || strcmp(meta.identity, contact->home->identity) != 0) {
+        TRY(bind(contact, connection, &meta, error));
+    }
+    TRY(membership_survey(contact->membership, connection, error));
+    TRY(snowflake_check_store(contact->snowflake, connection, &meta, !contact->made, error));
+    TRY(counters_check_store(contact->counters, connection, &meta, error));
+    TRY(membership_attend(contact->membership, connection, due_us, error));
+    TRY(expire_members(contact, connection, error));
+    TRY(contact->pin != NULL ? pin_claim(contact->pin, connection, !contact->made, error)
+                             : LEAF_OK);
+    return examine(contact, connection, error);
+}
+
+/* Returns whether leaf_state has a new answer. */
+static bool note_first_try(struct contact *contact, leaf_status status, const leaf_error *error)
+{
+    const leaf_status before = contact->state.status;
+    if (status == LEAF_OK || contact->storeless) {
+        contact->made = true;
+        contact->state.status = LEAF_OK;
+    } else if (status == LEAF_MISCONFIGURED) {
+        contact->state = *error;
+        snowflake_refuse(contact->snowflake);
+        link_withdraw(contact->link);
+    } else if (strcmp(error->message, contact->state.message) != 0) {
+        runtime_log(contact->runtime, LEAF_LOG_WARN,
+                    "cannot reach the store yet, and will keep trying: %s", error->message);
+        memcpy(contact->state.message, error->message, sizeof error->message);
+    }
+    return contact->state.status != before;
+}
+
+static int64_t keep_contact(void *context)
+{
+    struct contact *contact = context;
+    struct runtime *runtime = contact->runtime;
+    runtime_lock(runtime);
+    int64_t due_us = contact->state.status == LEAF_MISCONFIGURED || contact->storeless
+                         ? NEVER
+                         : larger(link_retry_at_us(contact->link), contact->rested_at_us);
+    const bool attached = link_is_attached(contact->link);
+    runtime_unlock(runtime);
+    if (clock_steady_us() < due_us) {
+        return due_us;
+    }
+
+    leaf_error error;
+    struct loan loan = link_borrow(contact->link);
+    leaf_status status = check_store(contact, &loan.connection, attached, &due_us, &error);
+    if (status != LEAF_OK) {
+        status = ledger_explain_tables(&loan.connection, &error);
+        due_us = contact->rested_at_us = clock_steady_us() + RETRY_US;
+    }
+    link_return(contact->link, &loan, &error);
+
+    runtime_lock(runtime);
+    const bool changed = !contact->made && note_first_try(contact, status, &error);
+    if (contact->storeless) {
+        pin_do_without_store(contact->pin);
+    }
+    runtime_unlock(runtime);
+    if (changed && contact->started && runtime->options.state_changed != NULL) {
+        runtime->options.state_changed(runtime->options.context);
+    }
+    return due_us;
+}
+
+struct contact *contact_new(struct runtime *runtime, struct link *link, struct home *home,
+                            struct counters *counters, struct snowflake *snowflake, struct pin *pin,
+                            struct membership *membership)
+{
+    const bool can_serve = !needs_store(&runtime->config) && pin_is_claimed(pin);
+    struct contact *contact = allocated(malloc(sizeof *contact));
+    *contact =
+        (struct contact){runtime,
+                         link,
+                         home,
+                         counters,
+                         snowflake,
+                         pin,
+                         membership,
+                         threads_add(runtime->threads, "leaf-contact", 1, keep_contact, contact),
+                         .state.status = can_serve ? LEAF_OK : LEAF_UNAVAILABLE};
+    link_watch(link, contact->chore);
+    return contact;
+}
+
+leaf_status contact_start(struct contact *contact, leaf_error *error)
+{
+    keep_contact(contact);
+    contact->started = true;
+    return contact->state.status == LEAF_MISCONFIGURED ? contact_state(contact, error) : LEAF_OK;
+}
+
+void contact_hasten(struct contact *contact)
+{
+    chore_wake(contact->chore);
+}
+
+leaf_status contact_state(const struct contact *contact, leaf_error *error)
+{
+    if (contact->state.status == LEAF_MISCONFIGURED) {
+        *error = contact->state;
+    } else if (contact->state.status != LEAF_OK) {
+        error_set(error, contact->state.status, "the node has not started yet: %s",
+                  fault_text(link_fault(contact->link)));
+    }
+    return contact->state.status;
+}
+
+void contact_view(const struct contact *contact, leaf_store_view *view)
+{
+    snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, contact->identity);
+    view->unflushed = contact->risks.unflushed;
+    view->asynchronous = contact->risks.asynchronous;
+    memcpy(view->risks, contact->risks.text, sizeof view->risks);
+}
