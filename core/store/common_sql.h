@@ -2,6 +2,7 @@
  *
  * IS_OPEN, HELD   the session's variables
  * SITE, NOW_MS    the site last found, and the database's Unix time
+ * STILL_WRITER    any condition that fails once the server is read-only
  * MARK_KEY        leaf_mark.biz_tag for the row `a` of leaf_alloc
  * INSERT_NEW      an INSERT that passes over a row that exists
  * OR_UPDATE       what follows an INSERT to change such a row instead
@@ -35,22 +36,21 @@
 
 /* The pieces of a reservation. */
 #define LOWEST_START GREATEST "(?5, CASE ?3 WHEN 0 THEN " MAX_ID " ELSE 1 END)"
+#define OLD_MARK "COALESCE(m.high_water, 0)"
+#define MARK_MEETS_TERMS                                         \
+    OLD_MARK " BETWEEN ?7 AND CASE ?3 WHEN 0 THEN " LOWEST_START \
+             " ELSE ?6 END AND COALESCE(m.generation, 0) = ?8 "  \
+             "AND (?4 = 0 OR COALESCE(m.stride, 0) >= 0)"
 #define TAGS_THAT_MEET_TERMS                                                                       \
     TAGS_WITH_MARKS " AND m.digits = ?3 WHERE " IS_OPEN " AND a.biz_tag IN (?1) AND " LOWEST_START \
-                    " <= ?6 AND COALESCE(m.high_water, 0) BETWEEN ?7 AND ?6 AND "                  \
-                    "COALESCE(m.generation, 0) = ?8 AND (?4 = 0 OR COALESCE(m.stride, 0) >= 0)"
+                    " <= ?6 AND " MARK_MEETS_TERMS
 #define ALL_HELD HELD " = ?2 AND a.biz_tag IN (?1)"
 #define INSERT_MARKS                                                                           \
     "INSERT INTO leaf_mark (biz_tag, digits, high_water, generation, stride) SELECT " MARK_KEY \
     ", ?3, " LOWEST_START " + ?4, ?9, ?10 FROM leaf_alloc a WHERE " ALL_HELD
 #define NEW_STRIDE "CASE ?4 WHEN 0 THEN leaf_mark.stride ELSE ?10 END"
-#define PLAIN_MARK \
-    "(SELECT m.high_water FROM leaf_mark m WHERE m.biz_tag = " MARK_KEY " AND m.digits = 0)"
-
-/* The last condition fails only where leaf_alloc takes no locks, and another writer got in. */
-#define SQL_TEXT_RAISE_MAX_IDS                                                                \
-    "UPDATE leaf_alloc AS a SET max_id = " PLAIN_MARK TOUCH " WHERE " ALL_HELD " AND " MAX_ID \
-    " <= " PLAIN_MARK " - ?4"
+#define SQL_TEXT_RAISE_MAX_IDS \
+    "UPDATE leaf_alloc AS a SET max_id = " LOWEST_START " + ?4" TOUCH " WHERE " ALL_HELD
 
 #define SPAN_COLUMNS "worker, token, reserved_from_ms, reserved_until_ms"
 #define SQL_TEXT_READ_SPANS                                                                        \
@@ -76,7 +76,7 @@
 #define IN_EPOCH " FROM leaf_store WHERE id = 1 AND epoch = ?1 AND site = " SITE
 #define SQL_TEXT_SIGN                                                           \
     "UPDATE leaf_node SET serial = " GREATEST "(serial + 1, ?3) WHERE " IS_OPEN \
-    " AND id = ?1 AND serial >= ?2"
+    " AND id = ?1 AND serial >= ?2" STILL_WRITER
 
 #define SQL_TEXT_READ_STANDING                                                                     \
     "SELECT " NOW_MS ", " SITE                                                                     \

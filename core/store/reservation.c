@@ -37,7 +37,6 @@ struct group {
     size_t count;
     struct value arguments[TERM_COUNT];
     struct tag_reader reader;
-    const struct step *raise_max_ids;
     int64_t held; /* how many of its rows were locked */
 };
 
@@ -113,12 +112,10 @@ static struct step *add_steps(struct group *group, struct value *tags, bool wait
         *step++ = (struct step){wait ? SQL_HOLD_TAGS : SQL_HOLD_FREE_TAGS, .arguments = arguments};
         *step++ = (struct step){SQL_RAISE_MARKS, .arguments = arguments};
     }
-    /* Here it sees the new marks and the old max_id. */
-    *step++ = marks_step(arguments, &group->reader);
     if (terms->writes && terms->digits == 0) {
-        group->raise_max_ids = step;
         *step++ = (struct step){SQL_RAISE_MAX_IDS, .arguments = arguments};
     }
+    *step++ = marks_step(arguments, &group->reader);
     return step;
 }
 
@@ -137,16 +134,6 @@ static void settle(const struct attempt *attempt, leaf_range range)
     reservation->range = reservation->outgrown ? (leaf_range){range.end, range.end} : range;
     reservation->mark = attempt->found.mark;
     reservation->step = attempt->found.step;
-}
-
-static void note_lowered(const struct attempt *attempt, int64_t high_water)
-{
-    struct reservation *reservation = attempt->reservation;
-    if (reservation->digits == 0 && high_water > 1 && attempt->found.max_id < high_water &&
-        !reservation->repaired) {
-        reservation->lowered = true;
-        reservation->found = attempt->found.max_id;
-    }
 }
 
 /* Sets the terms that fit the row as it was found, which may be to write nothing. */
@@ -173,7 +160,11 @@ static void fit_terms(struct attempt *attempt, struct mark before)
     } else {
         terms->new_generation = wanted->floor.generation;
     }
-    note_lowered(attempt, before.high_water);
+    if (wanted->digits == 0 && found->mark.high_water > larger(found->max_id, 1)) {
+        terms->from = larger(terms->from, found->mark.high_water);
+        wanted->lowered = true;
+        wanted->found = wanted->repaired ? wanted->found : found->max_id;
+    }
 
     int64_t first = larger(larger(found->mark.high_water, terms->from),
                            wanted->digits == 0 ? found->max_id : 1);
@@ -200,18 +191,15 @@ static void judge(struct attempt *attempt, const struct group *group)
     const int64_t tried_floor = attempt->floor, end = attempt->found.mark.high_water;
     struct mark before = attempt->found.mark;
     if (group->held == (int64_t)group->count) {
-        /* The statements saw only the group's lowest floor, and no lock where a table takes none.
-         */
+        /* The statements saw only the group's lowest floor. And where leaf_alloc takes no locks,
+         * another writer may have got in between them. */
         before.high_water -= tried.size;
-        bool undisturbed =
-            group->raise_max_ids == NULL || group->raise_max_ids->matched == (int64_t)group->count;
-        if (undisturbed && !mark_is_below(before, reservation->floor) &&
-            end <= counter_limit(reservation->digits)) {
-            note_lowered(attempt, smaller(before.high_water, reservation->floor.high_water));
+        if (!mark_is_below(before, reservation->floor) &&
+            end <= counter_limit(reservation->digits) &&
+            (reservation->digits != 0 || attempt->found.max_id == end)) {
             settle(attempt, (leaf_range){before.high_water, end});
             return;
         }
-        attempt->found.max_id = larger(attempt->found.max_id, reservation->digits == 0 ? end : 0);
     }
     if (attempt->found.mark.stride < 0 && reservation->size > 0) {
         reservation->outcome = OUTCOME_IN_DOUBT;
@@ -242,19 +230,15 @@ static leaf_status make_trip(struct connection *connection, struct attempt *atte
 {
     struct group *groups = allocated(calloc(count, sizeof *groups)), *groups_end = groups;
     struct value *tags = allocated(calloc(count, sizeof *tags));
-    struct step *steps = allocated(calloc(STEPS_PER_GROUP * count + 1, sizeof *steps)),
-                *end = steps;
+    struct step *steps = allocated(calloc(STEPS_PER_GROUP * count, sizeof *steps)), *end = steps;
     for (size_t i = 0; i < count; i += groups_end++->count) {
         groups_end->attempts = &attempts[i];
         groups_end->count =
             group_length(&attempts[i], count - i < group_max ? count - i : group_max);
         end = add_steps(groups_end, &tags[i], wait, end);
     }
-    if (wait) {
-        end++->statement = SQL_STILL_OPEN;
-    }
     const size_t total = (size_t)(end - steps);
-    leaf_status status = total == (size_t)(groups_end - groups) + wait
+    leaf_status status = total == (size_t)(groups_end - groups)
                              ? ledger_read_all(connection, steps, total, error)
                              : ledger_write(connection, steps, total, error);
     for (const struct group *group = groups; status == LEAF_OK && group < groups_end; group++) {

@@ -20,10 +20,9 @@
     X(FIND_SITE, "")                                                                               \
     /* epoch; as OPEN, but only if leaf_store has that epoch, and the site last found */           \
     X(OPEN_IN_EPOCH, "")                                                                           \
-    /* node, serial, next serial; raises the node's serial unless it has fallen below the first */ \
+    /* node, serial, next serial; raises the node's serial unless it has fallen below the first,   \
+     * or the server has turned read-only, as it may during a wait for a lock */                   \
     X(SIGN, "")                                                                                    \
-    /* Clears `open` if that has changed, as it may during a wait for a lock. */                   \
-    X(STILL_OPEN, "")                                                                              \
     /* -> open */                                                                                  \
     X(READ_OPEN, "n")                                                                              \
     /* Fails unless every table is there. */                                                       \
@@ -129,7 +128,7 @@ enum term {
     TERM_SIZE,
     TERM_FROM,       /* no range starts below this, the mark or (if it is plain) max_id */
     TERM_LAST_START, /* nor above this */
-    TERM_FLOOR,      /* the mark must have reached this */
+    TERM_FLOOR,      /* the mark must have reached this, and a plain one not be above the start */
     TERM_GENERATION, /* and be of this generation */
     TERM_NEW_GENERATION,
     TERM_STRIDE, /* recorded unless the size is 0 */

@@ -197,7 +197,6 @@ static const struct meaning {
     [SQL_PROBE_TABLES] = {ALWAYS, PLAIN},
     [SQL_COMMIT] = {ALWAYS, PLAIN, .plain = commit},
     [SQL_OPEN] = {ALWAYS, PLAIN, .plain = open_unless_read_only},
-    [SQL_STILL_OPEN] = {IF_OPEN, PLAIN, .plain = open_unless_read_only},
     [SQL_READ_OPEN] = {ALWAYS, PLAIN, .plain = read_open},
     [SQL_READ_META] = {ALWAYS, PLAIN, .plain = read_meta},
     [SQL_READ_TAGS] = {ALWAYS, PLAIN, .plain = read_tags},

@@ -31,10 +31,11 @@ static enum store_fault hold(struct session *session, struct step *step, int tag
          lock_to_read(session, step, mark_key(tag, TERM(DIGITS)), &mark) != STORE_FINE)) {
         return STORE_BUSY;
     }
-    session->held += row.exists && lowest_start(step, &row) <= TERM(LAST_START) &&
-                     mark.mark.high_water >= TERM(FLOOR) &&
-                     mark.mark.high_water <= TERM(LAST_START) &&
-                     mark.mark.generation == TERM(GENERATION);
+    session->held +=
+        row.exists && lowest_start(step, &row) <= TERM(LAST_START) &&
+        mark.mark.high_water >= TERM(FLOOR) &&
+        mark.mark.high_water <= (TERM(DIGITS) == 0 ? lowest_start(step, &row) : TERM(LAST_START)) &&
+        mark.mark.generation == TERM(GENERATION);
     return STORE_FINE;
 }
 
@@ -62,10 +63,11 @@ static enum store_fault raise_mark(struct session *session, struct step *step, i
 static enum store_fault raise_max_id(struct session *session, struct step *step, int tag)
 {
     struct row *row = session_lock(session, tag_key(tag));
-    const int64_t high_water = session_read(session, mark_key(tag, 0))->mark.high_water;
-    if (row != NULL && row->exists && row->max_id <= high_water - TERM(SIZE)) {
-        row->max_id = high_water;
-        step->matched++;
+    if (row != NULL && row->exists) {
+        if (lowest_start(step, row) > INT64_MAX - TERM(SIZE)) {
+            return STORE_REJECTED;
+        }
+        row->max_id = lowest_start(step, row) + TERM(SIZE);
     }
     return row != NULL ? STORE_FINE : STORE_BUSY;
 }

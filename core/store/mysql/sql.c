@@ -26,7 +26,7 @@
     "CAST(@@global.read_only AS CHAR) IN ('0', 'OFF') AND @@global.innodb_read_only = 0"
 #define SQL_TEXT_OPEN "SET @open = " IS_WRITER
 #define SQL_TEXT_OPEN_IN_EPOCH "SELECT COUNT(*) INTO @open" IN_EPOCH " AND " IS_WRITER
-#define SQL_TEXT_STILL_OPEN "SET @open = @open AND " IS_WRITER
+#define STILL_WRITER " AND " IS_WRITER
 
 /* Restoring a dump makes the tables anew. */
 #define IN_DATABASE " WHERE table_schema = DATABASE()"

@@ -6,6 +6,7 @@
 #define HELD "(SELECT held FROM variables)"
 #define SITE "(SELECT site FROM variables)"
 #define NOW_MS "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"
+#define STILL_WRITER ""
 #define MARK_KEY "a.biz_tag"
 #define INSERT_NEW "INSERT OR IGNORE"
 #define OR_UPDATE " ON CONFLICT DO UPDATE SET "
@@ -25,7 +26,6 @@
 #define SQL_TEXT_OPEN "UPDATE variables SET open = " UNSEALED
 #define SQL_TEXT_OPEN_IN_EPOCH SQL_TEXT_OPEN " AND EXISTS (SELECT 1" IN_EPOCH ")"
 #define SQL_TEXT_FIND_SITE "UPDATE variables SET site = ?1"
-#define SQL_TEXT_STILL_OPEN "SELECT 1"
 
 #define SQL_TEXT_HOLD_TAGS "UPDATE variables SET held = (SELECT count(*)" TAGS_THAT_MEET_TERMS ")"
 #define SQL_TEXT_HOLD_FREE_TAGS SQL_TEXT_HOLD_TAGS
