@@ -315,7 +315,8 @@ TEST(batches_that_are_never_read_hold_little_memory_and_no_one_up)
 
 TEST(a_caller_that_has_finished_sending_still_gets_all_of_a_slowly_read_answer)
 {
-    int wire = wire_connect(leafd_start(.args = ARGS("--limit-idle", "4s"))->port);
+    int wire = wire_connect(
+        leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--limit-idle", "4s"))->port);
     wire_send(wire, GET("/api/uuid/get?count=100000"));
     shutdown(wire, SHUT_WR);
     sleep_ms(1200); /* long enough for the node to look for a hang-up */

@@ -19,7 +19,8 @@ enum stage {
 static struct leafd *start_https(void)
 {
     struct key_pair pair = key_pair_new("node");
-    return leafd_start(.args = ARGS("--threads=1", "--tls-cert", pair.cert, "--tls-key", pair.key));
+    return leafd_start(.db = db_new(DB_EMBEDDED),
+                       .args = ARGS("--threads=1", "--tls-cert", pair.cert, "--tls-key", pair.key));
 }
 
 static struct tls_wire stop_at(enum stage stage, struct leafd *node)

@@ -40,9 +40,8 @@ static const char *contents(struct db *db)
                     "ORDER BY biz_tag, digits), '') FROM leaf_mark"),
         db_text(db, "SELECT COALESCE(GROUP_CONCAT(holder, '=', reserved_until_ms), '') "
                     "FROM leaf_worker"),
-        db_text(
-            db,
-            "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta WHERE name <> 'last_edit'"));
+        db_text(db, "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta "
+                    "WHERE name NOT IN ('last_edit', 'identity')"));
 }
 
 #define EMPTY "; ; ; 1"
@@ -73,6 +72,8 @@ TEST(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets)
 
     const char *key = "SELECT value FROM leaf_meta WHERE name = 'opaque_key'";
     ck_assert_str_eq(db_text(target, "%s", key), db_text(source, "%s", key));
+    const char *identity = "SELECT value FROM leaf_meta WHERE name = 'identity'";
+    ck_assert_str_ne(db_text(target, "%s", identity), db_text(source, "%s", identity));
     assert_contains(leafctl_ok(target, "tag", "list"), "订单  1       100   0           kept");
     assert_contains(leafd_refusal(.db = source), "moved");
     assert_failed(leafctl(source, "tag", "add", "late"), 1, "moved");

@@ -237,7 +237,7 @@ TEST_EACH(reset_takes_a_running_node_down_and_leaves_opaque_counters, DB_KINDS)
 TEST_EACH(a_worker_is_listed_as_held_until_its_node_stops, DB_KINDS)
 {
     struct db *db = db_new(_i);
-    struct leafd *node = leafd_start(.db = db);
+    struct leafd *node = leafd_start(.db = db, .args = ARGS("--snowflake-lease-from=1023"));
     leafd_id(node, "/api/snowflake/get");
     json_t *worker = json_array_get(leafctl_json(db, "worker", "list"), 0);
     ck_assert_int_eq(json_integer_value(json_object_get(worker, "worker")), 1023);

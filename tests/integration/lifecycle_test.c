@@ -82,7 +82,8 @@ TEST(systemd_hears_when_the_node_is_ready_and_when_it_stops)
 TEST(every_line_of_a_json_log_is_json)
 {
     struct leafd *node =
-        leafd_start(.args = ARGS("--log-format", "json"), .env = ARGS("LEAF_TIMEOUTT=1s"));
+        leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--log-format", "json"),
+                    .env = ARGS("LEAF_TIMEOUTT=1s"));
     leafd_get(node, "/api/segment/get/%%22%%5C");
     leafd_stop(node);
     char *log = process_log(node->process);
@@ -107,7 +108,7 @@ static void ask_for_unknown_tags(int port, int count)
 
 TEST(a_flood_of_failing_requests_makes_a_short_log)
 {
-    struct leafd *node = leafd_start(.db = NULL);
+    struct leafd *node = leafd_start(.db = db_new(DB_EMBEDDED));
     ask_for_unknown_tags(node->port, 600);
     leafd_stop(node);
     const char *log = process_log(node->process);
@@ -125,7 +126,8 @@ TEST(a_blocked_stderr_holds_up_neither_requests_nor_the_stop)
     const char *local = temp_path("socket");
     struct process *leafd =
         process_start(NULL, ARGS("sh", "-c", "exec \"$@\" 2>\"$0\"", path, build_path("leafd"),
-                                 "--data-dir", temp_folder(), "--listen", textf("unix:%s", local)));
+                                 "--db-url=embedded", "--data-dir", temp_folder(), "--listen",
+                                 textf("unix:%s", local)));
     WAIT_UNTIL(fetch(.url = "http://x/readyz", .unix_socket = local).status == 200);
     for (int i = 0; i < 20; i++) {
         assert_refused(fetch(.url = "http://x/api/segment/get/absent", .unix_socket = local), 404,
@@ -146,7 +148,7 @@ static void begin_stop(const struct leafd *node)
 
 TEST(a_draining_node_serves_but_sends_callers_away_until_a_second_signal)
 {
-    struct leafd *node = leafd_start(.args = ARGS("--drain", "1h"));
+    struct leafd *node = leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--drain", "1h"));
     int wire = wire_connect(node->port);
     wire_send(wire, GET("/api/snowflake/get"));
     assert_lacks(wire_read_http(wire), "Connection: close");

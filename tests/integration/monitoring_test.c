@@ -52,7 +52,8 @@ TEST(metrics_count_what_happened_and_pass_promtool)
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--name", "x\"\\y"));
     leafd_get(node, "/api/segment/get/orders?count=7");
     leafd_get(node, "/api/opaque/get/orders?count=2&digits=8");
-    leafd_get(node, "/api/snowflake/get?count=3");
+    int64_t worker =
+        strtoll(leafd_get(node, "/api/snowflake/get?count=3").body, NULL, 10) >> 12 & 1023;
     leafd_id(node, "/api/segment/get/%s", url_escape(odd));
     assert_refused(leafd_get(node, "/api/segment/get/mistyped"), 404, "unknown_tag");
 
@@ -66,7 +67,7 @@ TEST(metrics_count_what_happened_and_pass_promtool)
     assert_contains(metrics, "\nleaf_tag_buffered_ids{tag=\"orders\"} 993\n");
     assert_contains(metrics, "\nleaf_tag_high_water{tag=\"orders\"} 1001\n");
     assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"a\\\"b\\\\c} 订单\"} 0.5\n");
-    assert_contains(metrics, "\nleaf_snowflake_worker 1023\n");
+    assert_contains(metrics, textf("\nleaf_snowflake_worker %" PRId64 "\n", worker));
     assert_lacks(metrics, "mistyped");
     ck_assert_int_ge(leafd_metric(node, "leaf_reservation_duration_seconds_count"), 3);
 }

@@ -152,6 +152,10 @@ TEST(an_account_that_may_not_create_tables_is_told_about_the_script)
 
     db_run(db, "%s", file_text("sql/mysql.sql"));
     db_run(db, "%s", file_text("sql/mysql.sql"));
+    assert_contains(leafd_refusal(.args = args), "DELETE on leaf_node and leaf_rate");
+
+    db_run(db, "GRANT DELETE ON leaf_node TO %s; GRANT DELETE ON leaf_rate TO %s", db->name,
+           db->name);
     struct leafd *node = leafd_start(.args = args);
     ck_assert_int_eq(leafd_id(node, GET), 4001);
     leafd_id(node, "/api/snowflake/get");

@@ -38,6 +38,7 @@ static void restore(const struct db *db, const char *backup)
     if (db->kind == DB_EMBEDDED) {
         ck_assert_int_eq(rename(backup, textf("%s/" DB_EMBEDDED_FILE, db->data_dir)), 0);
         ck_assert_int_eq(unlink(textf("%s/memory.db", db->data_dir)), 0);
+        ck_assert_int_eq(unlink(textf("%s/node-0", db->data_dir)), 0);
         return;
     }
     struct outcome restored =

@@ -29,7 +29,7 @@ TEST(the_port_that_the_script_prints_is_kept_for_a_server)
 
 TEST(the_port_of_a_node_that_has_ended_stays_reserved)
 {
-    struct leafd *node = leafd_wait_listening(leafd_spawn(.db = NULL));
+    struct leafd *node = leafd_wait_listening(leafd_spawn(.db = db_new(DB_EMBEDDED)));
     leafd_kill(node);
     assert_reserved(node->port);
 }

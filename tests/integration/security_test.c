@@ -116,7 +116,8 @@ TEST(https_serves_and_sighup_replaces_the_certificate_unless_it_is_bad)
     struct key_pair new = key_pair_new("new");
     struct key_pair live = install(old.cert, old.key);
     const char *local = temp_path("socket");
-    struct leafd *node = leafd_start(.args = ARGS("--listen", textf("127.0.0.1:0,unix:%s", local),
+    struct leafd *node = leafd_start(.db = db_new(DB_EMBEDDED),
+                                     .args = ARGS("--listen", textf("127.0.0.1:0,unix:%s", local),
                                                   "--tls-cert", live.cert, "--tls-key", live.key));
     int port = leafd_port(node, "https://");
     const char *url = textf("https://127.0.0.1:%d/api/uuid/get?count=10000", port);
@@ -159,7 +160,8 @@ TEST(a_node_listens_on_ipv4_ipv6_and_a_unix_socket_at_once)
 {
     const char *local = temp_path("socket");
     struct leafd *node =
-        leafd_start(.args = ARGS("--listen", textf("127.0.0.1:0, [::1]:0, unix:%s", local)));
+        leafd_start(.db = db_new(DB_EMBEDDED),
+                    .args = ARGS("--listen", textf("127.0.0.1:0, [::1]:0, unix:%s", local)));
     int64_t first = leafd_id(node, "/api/snowflake/get");
     int port = leafd_port(node, "http://[::1]:");
     ck_assert_int_gt(reply_id(fetch(.url = textf("http://[::1]:%d/api/snowflake/get", port))),
@@ -174,23 +176,25 @@ TEST(a_node_listens_on_ipv4_ipv6_and_a_unix_socket_at_once)
 TEST(only_a_dead_socket_is_replaced)
 {
     const char *local = temp_path("socket");
+    const struct db *db = db_new(DB_EMBEDDED);
     const char *const *args = ARGS("--listen", textf("unix:%s", local));
-    struct leafd *first = leafd_start(.args = args);
-    assert_contains(leafd_refusal(.args = args), "Address already in use");
+    struct leafd *first = leafd_start(.db = db, .args = args);
+    assert_contains(leafd_refusal(.db = db, .args = args), "Address already in use");
     ck_assert_int_eq(fetch(.url = "http://x/healthz", .unix_socket = local).status, 200);
     leafd_kill(first);
-    leafd_start(.args = args);
+    leafd_start(.db = db, .args = args);
     ck_assert_int_eq(fetch(.url = "http://x/healthz", .unix_socket = local).status, 200);
 
     const char *file = temp_file("precious", "data");
-    leafd_refusal(.args = ARGS("--listen", textf("unix:%s", file)));
+    assert_contains(leafd_refusal(.db = db, .args = ARGS("--listen", textf("unix:%s", file))),
+                    "cannot listen");
     ck_assert_str_eq(file_text(file), "data");
 }
 
 TEST(a_port_in_use_is_an_error_that_names_it)
 {
-    const char *taken = textf("127.0.0.1:%d", leafd_start(.db = NULL)->port);
-    assert_contains(leafd_refusal(.args = ARGS("--listen", taken)),
+    const char *taken = textf("127.0.0.1:%d", leafd_start(.db = db_new(DB_EMBEDDED))->port);
+    assert_contains(leafd_refusal(.db = db_new(DB_EMBEDDED), .args = ARGS("--listen", taken)),
                     textf("leaf.listen: cannot listen on %s: Address already in use", taken));
 }
 

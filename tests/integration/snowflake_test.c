@@ -41,10 +41,13 @@ static void check_layout(struct db *db, struct layout_case layout, int64_t pinne
     int datacenter_shift = layout.sequence_bits + layout.worker_bits;
     int time_shift = datacenter_shift + layout.datacenter_bits;
     int64_t time_ms = layout.epoch_ms + (id >> time_shift) * layout.tick_ms;
-    int64_t worker = pinned < 0 ? (1 << layout.worker_bits) - 1 : pinned;
+    int64_t worker = pinned < 0 ? db_number(db, "SELECT worker FROM leaf_worker") : pinned;
+    ck_assert(pinned >= 0 || worker >> (layout.worker_bits - 1) == 1);
+    /* A new pin leaves out the second that an unknown predecessor may have borrowed. */
+    int64_t ahead_ms = pinned < 0 ? 0 : 1000;
     ck_assert_int_eq(id >> time_shift >> layout.time_bits, 0);
     ck_assert_int_ge(time_ms, before_ms - layout.tick_ms - 100);
-    ck_assert_int_le(time_ms, unix_ms() + layout.tick_ms + 100);
+    ck_assert_int_le(time_ms, unix_ms() + ahead_ms + layout.tick_ms + 100);
     ck_assert_int_eq(field(id, datacenter_shift, layout.datacenter_bits), layout.datacenter);
     ck_assert_int_eq(field(id, layout.sequence_bits, layout.worker_bits), worker);
 

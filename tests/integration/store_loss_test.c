@@ -14,6 +14,8 @@ TEST(a_node_leaves_a_read_only_primary_and_repairs_the_lagging_one_at_its_addres
     struct db *replica = db_new_on(db_server_start(NULL), "leaf");
     db_add_tag(primary, "orders", 1, 100);
     db_add_tag(replica, "orders", 1, 100);
+    db_run(replica, "UPDATE leaf_meta SET value = '%s' WHERE name = 'identity'",
+           db_text(primary, "SELECT value FROM leaf_meta WHERE name = 'identity'"));
     struct history *history = history_new();
     struct leafd *node = leafd_start(.db = primary, .args = ARGS("--timeout=1s"));
     WAIT_UNTIL(history_try(history, node, SEQUENCE "?count=500"));
@@ -66,7 +68,8 @@ TEST(an_idle_node_repairs_what_it_saw_another_node_reserve)
 
     db_restore(db);
     WAIT_WITHIN(2000, db_max_id(db, "orders") > history->highest);
-    history_take(history, leafd_start(.db = db), GET "?count=50000");
+    /* The hold waits its longest for the killed node. */
+    history_take(history, leafd_start(.db = db, .args = ARGS("--timeout=20s")), GET "?count=50000");
     assert_unique(history);
 }
 

@@ -2,16 +2,16 @@
 #include "tests/support/load.h"
 
 #define GET "/api/snowflake/get"
-#define TOP_ROW " FROM leaf_worker WHERE worker = 1023"
+#define ITS_ROW " FROM leaf_worker WHERE worker = %" PRId64
 
 static int64_t worker_of(int64_t id)
 {
     return id >> 12 & 1023;
 }
 
-static int64_t span_end_ms(struct db *db)
+static int64_t span_end_ms(struct db *db, int64_t worker)
 {
-    return db_number(db, "SELECT reserved_until_ms" TOP_ROW);
+    return db_number(db, "SELECT reserved_until_ms" ITS_ROW, worker);
 }
 
 TEST_EACH(sixteen_identical_nodes_that_start_together_get_sixteen_workers, DB_KINDS)
@@ -68,18 +68,18 @@ TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_succe
     struct db *db = db_new(DB_MYSQL);
     struct history *history = history_new();
     struct leafd *first = leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=2s"));
-    ck_assert_int_eq(worker_of(history_take(history, first, GET)), 1023);
+    const int64_t worker = worker_of(history_take(history, first, GET));
     process_pause(first->process);
-    WAIT_UNTIL(span_end_ms(db) < unix_ms() - 100);
+    WAIT_UNTIL(span_end_ms(db, worker) < unix_ms() - 100);
 
     struct leafd *second = leafd_start(.db = db, .args = ARGS("--timeout=20s"));
-    ck_assert_int_eq(worker_of(history_take(history, second, GET)), 1023);
-    int64_t token = db_number(db, "SELECT token" TOP_ROW);
-    int64_t end_ms = span_end_ms(db);
+    ck_assert_int_eq(worker_of(history_take(history, second, GET)), worker);
+    int64_t token = db_number(db, "SELECT token" ITS_ROW, worker);
+    int64_t end_ms = span_end_ms(db, worker);
 
     if (_i == 0) {
         process_signal(first->process, SIGCONT);
-        ck_assert_int_eq(worker_of(history_take(history, first, GET)), 1022);
+        ck_assert_int_ne(worker_of(history_take(history, first, GET)), worker);
         load_run(.history = history, .nodes = NODES(first, second), .path = GET "?count=4096",
                  .clients = 4, .requests = 10);
         leafd_stop(first);
@@ -88,8 +88,8 @@ TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_succe
         process_signal(first->process, SIGCONT);
         ck_assert_int_eq(process_wait(first->process), 0);
     }
-    ck_assert_int_eq(db_number(db, "SELECT token" TOP_ROW), token);
-    ck_assert_int_ge(span_end_ms(db), end_ms);
+    ck_assert_int_eq(db_number(db, "SELECT token" ITS_ROW, worker), token);
+    ck_assert_int_ge(span_end_ms(db, worker), end_ms);
     assert_rising_on_each_node(history);
 }
 
@@ -100,12 +100,13 @@ TEST(a_node_cut_off_from_its_store_never_stamps_past_its_span)
         leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=3s", "--timeout=300ms"));
     struct history *history = history_new();
     WAIT_UNTIL(history_try(history, node, GET));
+    const int64_t worker = worker_of(history->highest);
     /* Once a later end is stored, the node certainly knows of this one. */
-    int64_t known_end_ms = span_end_ms(db);
-    WAIT_UNTIL(span_end_ms(db) > known_end_ms);
+    int64_t known_end_ms = span_end_ms(db, worker);
+    WAIT_UNTIL(span_end_ms(db, worker) > known_end_ms);
     proxy_set(db->proxy, PROXY_DOWN);
     WAIT_UNTIL(!history_try(history, node, GET));
-    ck_assert_int_lt((history->highest >> 22) + 1288834974657, span_end_ms(db));
+    ck_assert_int_lt((history->highest >> 22) + 1288834974657, span_end_ms(db, worker));
     ck_assert_int_ge(unix_ms(), known_end_ms - 100);
 
     proxy_set(db->proxy, PROXY_OPEN);
@@ -117,30 +118,30 @@ TEST_EACH(a_forgotten_lease_is_written_back, DB_KINDS)
 {
     struct db *db = db_new(_i);
     struct leafd *node = leafd_start(.db = db);
-    leafd_id(node, GET);
-    int64_t end_ms = span_end_ms(db);
+    const int64_t worker = worker_of(leafd_id(node, GET));
+    int64_t end_ms = span_end_ms(db, worker);
     db_run(db, "DELETE FROM leaf_worker");
-    WAIT_WITHIN(2000, db_text(db, "SELECT 1" TOP_ROW));
-    ck_assert_int_ge(span_end_ms(db), end_ms);
-    ck_assert_int_eq(worker_of(leafd_id(node, GET)), 1023);
-    ck_assert_int_eq(worker_of(leafd_id(leafd_start(.db = db), GET)), 1022);
+    WAIT_WITHIN(2000, db_text(db, "SELECT 1" ITS_ROW, worker));
+    ck_assert_int_ge(span_end_ms(db, worker), end_ms);
+    ck_assert_int_eq(worker_of(leafd_id(node, GET)), worker);
+    ck_assert_int_ne(worker_of(leafd_id(leafd_start(.db = db), GET)), worker);
 }
 
 TEST(a_forgotten_lease_that_another_node_took_is_given_up)
 {
     struct db *db = db_new(DB_MYSQL);
     struct leafd *first = leafd_start(.db = db);
-    int64_t before = leafd_id(first, GET);
+    const int64_t before = leafd_id(first, GET), worker = worker_of(before);
     process_pause(first->process);
     db_run(db, "DELETE FROM leaf_worker");
     /* The pause may catch the first node with a lock, which lasts for 4 s. */
     struct leafd *second = leafd_start(.db = db, .args = ARGS("--timeout=10s"));
-    ck_assert_int_eq(worker_of(leafd_id(second, GET)), 1023);
+    ck_assert_int_eq(worker_of(leafd_id(second, GET)), worker);
 
     process_signal(first->process, SIGCONT);
-    WAIT_WITHIN(2000, worker_of(leafd_id(first, GET)) == 1022);
+    WAIT_WITHIN(2000, worker_of(leafd_id(first, GET)) != worker);
     ck_assert_int_gt(leafd_id(first, GET), before);
-    ck_assert_int_eq(worker_of(leafd_id(second, GET)), 1023);
+    ck_assert_int_eq(worker_of(leafd_id(second, GET)), worker);
 }
 
 TEST(a_worker_or_datacenter_that_does_not_fit_is_refused_at_start)
@@ -169,9 +170,13 @@ TEST_EACH(a_changed_layout_is_refused_at_start, DB_KINDS)
 TEST(a_pinned_worker_refuses_a_twin_and_a_changed_epoch_with_no_database)
 {
     struct db *db = db_behind_proxy(db_new(DB_MYSQL));
-    proxy_set(db->proxy, PROXY_DOWN);
     const char *folder = temp_folder();
     const char *const *args = ARGS("--snowflake-worker=3");
+    struct leafd *claimant = leafd_start(.db = db, .data_dir = folder, .args = args);
+    leafd_id(claimant, GET);
+    leafd_stop(claimant);
+
+    proxy_set(db->proxy, PROXY_DOWN);
     struct leafd *node =
         leafd_wait_listening(leafd_spawn(.db = db, .data_dir = folder, .args = args));
     leafd_id(node, GET);
