@@ -58,7 +58,7 @@ static bool holds(const struct entry *entry, uint64_t hash, int digits)
 static struct entry *place_for(struct refusals *refusals, bool known, uint64_t hash, int digits)
 {
     struct entry *part = refusals->entries + (known ? 0 : REFUSALS_KNOWN_MAX);
-    const size_t groups = (known ? REFUSALS_KNOWN_MAX : REFUSALS_UNKNOWN_MAX) / WAYS;
+    const size_t groups = known ? REFUSALS_KNOWN_MAX / WAYS : REFUSALS_UNKNOWN_MAX / WAYS;
     struct entry *group = part + (hash + (unsigned)digits) % groups * WAYS, *oldest = group;
     for (struct entry *entry = group; entry < group + WAYS; entry++) {
         if (holds(entry, hash, digits)) {
