@@ -50,6 +50,40 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} found that the store lost commits. Look for repeated IDs."
 
+      - alert: LeafStoreInDoubt
+        expr: max by (job) (leaf_store_in_doubt) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The store may be a restored backup. Counters fail until leafctl store resume."
+
+      - alert: LeafStoreHeld
+        expr: leaf_store_held == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Reservations by {{ $labels.instance }} are still held after a change of database."
+
+      - alert: LeafStoresDiffer
+        expr: count by (job) (count by (job, identity) (leaf_store_info)) > 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The nodes of {{ $labels.job }} use {{ $value }} stores, whose IDs may repeat."
+
+      - alert: LeafStoreAtRisk
+        expr: max by (job, risk) (leaf_store_at_risk) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The database could lose commits, as they are {{ $labels.risk }}."
+
+      - alert: LeafNodeSilent
+        expr: min by (job) (leaf_store_nodes{state="silent"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The store lists nodes that fell silent without stopping: {{ $value }}."
+
       - alert: LeafNoSnowflakeWorker
         expr: leaf_snowflake_worker < 0
         for: 1m

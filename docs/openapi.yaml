@@ -506,7 +506,7 @@ components:
 
     Status:
       type: object
-      required: [node, store, snowflake, traffic, tag_summary, tags]
+      required: [node, store, nodes, snowflake, traffic, tag_summary, tags]
       properties:
         node:
           type: object
@@ -529,14 +529,40 @@ components:
                 user: {type: string, nullable: true, description: Whom to run it as.}
         store:
           type: object
-          required: [address, problem, latency_us, reservations, failures, repairs]
+          required: [address, problem, identity, held, in_doubt, unflushed, asynchronous, risks,
+                     listed_at_ms, latency_us, reservations, failures, repairs]
           properties:
             address: {type: string, description: It holds no credentials.}
             problem: {type: string, nullable: true, description: Null while the store answers.}
+            identity: {type: string, nullable: true, description: Null until it is known.}
+            held: {type: boolean, description: Reservations wait for the nodes to check in.}
+            in_doubt: {type: boolean, description: Counters await `leafctl store resume`.}
+            unflushed: {type: boolean, description: The database does not flush its commits.}
+            asynchronous: {type: boolean, description: It replicates them asynchronously.}
+            risks: {type: array, items: {type: string}, description: The settings behind those two.}
+            listed_at_ms:
+              type: integer
+              format: int64
+              nullable: true
+              description: When it last listed its nodes and counters.
             latency_us: {type: integer, format: int64, description: Of its last answer.}
             reservations: {type: integer, format: int64}
             failures: {type: integer, format: int64}
             repairs: {type: integer, format: int64}
+        nodes:
+          type: array
+          description: Those that a database lists, up to 300 in each state. Empty if it is embedded.
+          items:
+            type: object
+            required: [host, listeners, version, datacenter, worker, seen_at_ms, state]
+            properties:
+              host: {type: string}
+              listeners: {type: string}
+              version: {type: string}
+              datacenter: {type: integer, format: int64}
+              worker: {type: integer, format: int64, nullable: true}
+              seen_at_ms: {type: integer, format: int64, description: By the database's clock.}
+              state: {type: string, enum: [running, silent, stopped]}
         snowflake:
           type: object
           nullable: true

@@ -37,6 +37,9 @@ static const struct file {
     {"format.js", SCRIPT, (const unsigned char[]){
 #include "server/web/format.js.inc"
     }},
+    {"nodes.js", SCRIPT, (const unsigned char[]){
+#include "server/web/nodes.js.inc"
+    }},
     {"session.js", SCRIPT, (const unsigned char[]){
 #include "server/web/session.js.inc"
     }},

@@ -37,6 +37,7 @@ static void free_rows(struct listing *listing)
         free(listing->rows[i].description);
     }
     free(listing->rows);
+    members_free(&listing->members);
 }
 
 static void keep_row(void *context, const leaf_tag *tag, int digits, int64_t high_water)
@@ -61,13 +62,26 @@ static void keep_row(void *context, const leaf_tag *tag, int digits, int64_t hig
     };
 }
 
+static bool has_counters(const struct server *server)
+{
+    return leaf_settings_number(server->settings, "leaf.segment.enable");
+}
+
+static bool has_members(const struct server *server)
+{
+    return strcmp(leaf_settings_text(server->settings, "leaf.db.url"), "embedded") != 0;
+}
+
 static bool read_listing(const struct server *server, struct listing *listing)
 {
     *listing = (struct listing){.complete = true};
     leaf_store *store;
     leaf_error error;
     bool listed = leaf_store_open_existing(server->settings, &store, &error) == LEAF_OK &&
-                  leaf_store_list_counters(store, keep_row, listing, &error) == LEAF_OK;
+                  (!has_counters(server) ||
+                   leaf_store_list_counters(store, keep_row, listing, &error) == LEAF_OK) &&
+                  (!has_members(server) ||
+                   leaf_store_list_nodes(store, members_add, &listing->members, &error) == LEAF_OK);
     leaf_store_close(store);
     if (!listed) {
         log_write(server->log, LEAF_LOG_DEBUG, "cannot list the tags: %s", error.message);
@@ -114,6 +128,9 @@ static void wait_for_listing(struct catalog *catalog, uint64_t until_ns)
 
 void catalog_refresh(struct catalog *catalog, enum freshness freshness)
 {
+    if (!has_counters(catalog->server) && !has_members(catalog->server)) {
+        return;
+    }
     uv_mutex_lock(&catalog->lock);
     const uint64_t keep_ms = (KEEP_MS + catalog->listing.count / ROWS_PER_EXTRA_MS) * freshness;
     const bool stale =

@@ -1,7 +1,9 @@
-/* The store's list of counters, fetched when someone looks and kept for a short while. */
+/* The store's lists of counters and nodes, fetched when someone looks and kept for a short while.
+ */
 #ifndef SERVER_MONITOR_CATALOG_H
 #define SERVER_MONITOR_CATALOG_H
 
+#include "members.h"
 #include "server/net/server.h"
 
 struct stored_counter {
@@ -14,8 +16,9 @@ struct stored_counter {
 struct listing {
     struct stored_counter *rows;
     size_t count, capacity;
-    bool complete;        /* false before the first listing, and for one that was cut short */
-    int64_t listed_at_ms; /* Unix time; 0 before the first */
+    struct members members; /* none on the embedded store */
+    bool complete;          /* false before the first listing, and for one that was cut short */
+    int64_t listed_at_ms;   /* Unix time; 0 before the first */
 };
 
 /* How many times longer than the least a listing is kept. Scrapes never stop, and someone who looks

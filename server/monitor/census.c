@@ -150,8 +150,10 @@ void census_take(struct census *census, const struct server *server, const struc
 
     leaf_node_stats stats;
     leaf_stats(server->node, &stats);
+    leaf_store_view store;
+    leaf_view_store(server->node, &store);
     const struct circumstances circumstances = {
-        .store_down = stats.store_problem != NULL,
+        .store_down = stats.store_problem != NULL || store.held,
         .short_runway_s =
             (double)leaf_settings_number(server->settings, "leaf.segment.reserve_for") / 1000 / 10};
     struct tally *tallies = census->tallies;

@@ -141,6 +141,33 @@ static void write_store(FILE *out, const leaf_node_stats *stats)
     fprintf(out, "%s_count %" PRId64 "\n", name, stats->reservations);
 }
 
+static void write_standing(FILE *out, const struct server *server, const struct members *members)
+{
+    leaf_store_view view;
+    leaf_view_store(server->node, &view);
+    struct family info = family(out, "gauge", "leaf_store_info", "The identity, once it is known.");
+    if (view.identity[0] != '\0') {
+        char *identity = text_printable(view.identity);
+        fprintf(out, "%s{identity=\"", info.name);
+        write_label_value(out, identity);
+        fputs("\"} 1\n", out);
+        free(identity);
+    }
+    gauge(out, "leaf_store_held", view.held,
+          "1 while reservations wait for the nodes to check in.");
+    gauge(out, "leaf_store_in_doubt", view.in_doubt,
+          "1 while counters await leafctl store resume.");
+    struct family risk =
+        family(out, "gauge", "leaf_store_at_risk", "1 if it can lose commits in that way.");
+    labelled(risk, "risk", "unflushed", view.unflushed);
+    labelled(risk, "risk", "asynchronous", view.asynchronous);
+    struct family nodes =
+        family(out, "gauge", "leaf_store_nodes", "Nodes that the database lists.");
+    for (size_t i = 0; i < MEMBER_STATES; i++) {
+        labelled(nodes, "state", member_state_names[i], (int64_t)members->counts[i]);
+    }
+}
+
 static double seconds_until(const leaf_node_stats *stats, int64_t time_ms)
 {
     return time_ms > stats->clock_ms ? (double)(time_ms - stats->clock_ms) / 1e3 : 0;
@@ -228,43 +255,44 @@ static void write_tag_metric(FILE *out, const struct tag_metric *metric, const s
     write_value(out, metric->value(tally));
 }
 
-static void write_tags(FILE *out, const struct server *server)
+static void write_tags(FILE *out, struct tag_view *view)
 {
-    struct tag_view view;
-    tag_view_open(&view, server, FRESH_FOR_METRICS, "", ORDER_CONCERN);
     /* Only a tag that is known to exist gets series, so that callers cannot invent labels. */
     size_t known = 0;
-    for (size_t i = 0; i < view.match_count; i++) {
-        if (view.matches[i]->known) {
-            view.matches[known++] = view.matches[i];
+    for (size_t i = 0; i < view->match_count; i++) {
+        if (view->matches[i]->known) {
+            view->matches[known++] = view->matches[i];
         }
     }
     const size_t shown = known < COUNTERS_MAX ? known : COUNTERS_MAX;
-    gauge(out, "leaf_tag_counters", (double)view.loaded,
+    gauge(out, "leaf_tag_counters", (double)view->loaded,
           "Loaded counters: one for each tag, and one for each opaque width in use.");
     gauge(out, "leaf_tag_counters_omitted", (double)(known - shown),
           "Counters, loaded or not, that have no series, as there are too many.");
-    gauge(out, "leaf_tag_listing_time_seconds", (double)view.listing->listed_at_ms / 1e3,
+    gauge(out, "leaf_tag_listing_time_seconds", (double)view->listing->listed_at_ms / 1e3,
           "When the store last listed its counters, in Unix time, or 0.");
     for (size_t i = 0; i < sizeof tag_metrics / sizeof tag_metrics[0]; i++) {
         family(out, tag_metrics[i].type, tag_metrics[i].name, tag_metrics[i].help);
         for (size_t j = 0; j < shown; j++) {
-            const struct tally *tally = view.matches[j];
+            const struct tally *tally = view->matches[j];
             if (tag_metrics[i].for_idle || tally->loaded || tally->refused.requests > 0) {
                 write_tag_metric(out, &tag_metrics[i], tally);
             }
         }
     }
-    tag_view_close(&view);
 }
 
 void metrics_write(const struct server *server, FILE *out)
 {
+    struct tag_view view;
+    tag_view_open(&view, server, FRESH_FOR_METRICS, "", ORDER_CONCERN);
     leaf_node_stats stats;
     leaf_stats(server->node, &stats);
     write_identity(out, server);
     write_traffic(out, server, &stats);
     write_store(out, &stats);
+    write_standing(out, server, &view.listing->members);
     write_snowflake(out, &stats);
-    write_tags(out, server);
+    write_tags(out, &view);
+    tag_view_close(&view);
 }

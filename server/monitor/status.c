@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 static json_t *object(void)
@@ -67,13 +68,38 @@ static json_t *traffic_json(const struct server *server, const leaf_node_stats *
     return json;
 }
 
-static json_t *store_json(const struct server *server, const leaf_node_stats *stats)
+static json_t *lines_json(char *text)
 {
+    json_t *json = allocated(json_array());
+    for (char *rest, *line = strtok_r(text, "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        json_array_append_new(json, json_of_text(line));
+    }
+    return json;
+}
+
+static json_t *listed_at_json(const struct listing *listing)
+{
+    return listing->listed_at_ms != 0 ? json_integer(listing->listed_at_ms) : json_null();
+}
+
+static json_t *store_json(const struct server *server, const leaf_node_stats *stats,
+                          const struct listing *listing)
+{
+    leaf_store_view view;
+    leaf_view_store(server->node, &view);
     char address[PATH_MAX];
     leaf_settings_describe_store(server->settings, address, sizeof address);
     json_t *json = object();
     put(json, "address", json_of_text(address));
     put(json, "problem", json_of_text(stats->store_problem));
+    put(json, "identity", json_of_text(view.identity[0] != '\0' ? view.identity : NULL));
+    put(json, "held", json_boolean(view.held));
+    put(json, "in_doubt", json_boolean(view.in_doubt));
+    put(json, "unflushed", json_boolean(view.unflushed));
+    put(json, "asynchronous", json_boolean(view.asynchronous));
+    put(json, "risks", lines_json(view.risks));
+    put(json, "listed_at_ms", listed_at_json(listing));
     put(json, "latency_us", json_integer(stats->store_latency_us));
     put(json, "reservations", json_integer(stats->reservations));
     put(json, "failures", json_integer(stats->store_failures));
@@ -159,44 +185,38 @@ static json_t *summary_json(const struct tag_view *view)
     put(json, "low_on_space", json_integer((json_int_t)low_on_space));
     put(json, "pressing", pressing);
     put(json, "shortest_runway", view->shortest ? tally_json(view->shortest) : json_null());
-    put(json, "listed_at_ms",
-        listing->listed_at_ms != 0 ? json_integer(listing->listed_at_ms) : json_null());
+    put(json, "listed_at_ms", listed_at_json(listing));
     put(json, "complete", json_boolean(listing->complete));
     return json;
 }
 
-static void put_tags(json_t *json, const struct server *server, const struct status_query *query)
+static json_t *tags_json(const struct tag_view *view, const struct status_query *query)
 {
-    struct tag_view view;
-    tag_view_open(&view, server, FRESH_FOR_STATUS, query->filter, query->order);
-    put(json, "tag_summary", summary_json(&view));
     json_t *tags = allocated(json_array());
     for (size_t i = (size_t)query->offset;
-         i < view.match_count && json_array_size(tags) < (size_t)query->limit; i++) {
-        json_array_append_new(tags, tally_json(view.matches[i]));
+         i < view->match_count && json_array_size(tags) < (size_t)query->limit; i++) {
+        json_array_append_new(tags, tally_json(view->matches[i]));
     }
-    put(json, "tags", tags);
-    tag_view_close(&view);
+    return tags;
 }
 
 void status_write(const struct server *server, const struct status_query *query, FILE *out)
 {
     /* The tags take the longest, and the clock must date them, so they are read first. */
-    json_t *about_tags = object();
-    if (leaf_settings_number(server->settings, "leaf.segment.enable")) {
-        put_tags(about_tags, server, query);
-    } else {
-        put(about_tags, "tag_summary", json_null());
-        put(about_tags, "tags", json_array());
-    }
+    struct tag_view view;
+    tag_view_open(&view, server, FRESH_FOR_STATUS, query->filter, query->order);
+    const bool has_tags = leaf_settings_number(server->settings, "leaf.segment.enable");
     leaf_node_stats stats;
     leaf_stats(server->node, &stats);
     json_t *json = object();
     put(json, "node", node_json(server, &stats));
-    put(json, "store", store_json(server, &stats));
+    put(json, "store", store_json(server, &stats, view.listing));
+    put(json, "nodes", members_json(&view.listing->members));
     put(json, "snowflake", snowflake_state_json(&stats));
     put(json, "traffic", traffic_json(server, &stats));
-    json_object_update_new(json, about_tags);
+    put(json, "tag_summary", has_tags ? summary_json(&view) : json_null());
+    put(json, "tags", tags_json(&view, query));
+    tag_view_close(&view);
     json_dumpf(json, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
     json_decref(json);
 }

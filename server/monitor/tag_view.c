@@ -81,9 +81,7 @@ void tag_view_open(struct tag_view *view, const struct server *server, enum fres
                    const char *filter, enum tag_order order)
 {
     *view = (struct tag_view){.catalog = server->monitor->catalog};
-    if (leaf_settings_number(server->settings, "leaf.segment.enable")) {
-        catalog_refresh(view->catalog, freshness);
-    }
+    catalog_refresh(view->catalog, freshness);
     view->listing = catalog_lock(view->catalog);
     census_take(&view->census, server, view->listing);
 

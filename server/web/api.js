@@ -43,7 +43,10 @@ import { token } from "./session.js";
  *   state: "starting" | "serving" | "draining", clock_ms: number, skew_ms: number,
  *   auth_file: string | null, leafctl: {command: string, user: string | null}}} node
  * @property {{address: string, problem: string | null, latency_us: number, reservations: number,
- *   failures: number, repairs: number}} store
+ *   failures: number, repairs: number, identity: string | null, held: boolean, in_doubt: boolean,
+ *   risks: string[], listed_at_ms: number | null}} store
+ * @property {{host: string, listeners: string, version: string, datacenter: number,
+ *   worker: number | null, seen_at_ms: number, state: "running" | "silent" | "stopped"}[]} nodes
  * @property {{datacenter: number, worker: number | null, pinned: boolean,
  *   span_end_ms: number | null, layout_end_ms: number} | null} snowflake
  * @property {{ids: Record<string, string>, errors: Record<string, number>, connections: number,

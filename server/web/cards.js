@@ -27,8 +27,11 @@ function showTraffic({ node, traffic }) {
 /** @param {Status} status */
 function showStore({ store }) {
   const up = store.problem === null;
+  const pause = store.in_doubt ? "In doubt" : store.held ? "Held" : "";
+  fill(find("#risks"), { risks: [store.risks.join("\n"), "warn"] });
+  find("#risks").hidden = store.risks.length === 0;
   fill(find("#store"), {
-    state: up ? ["Up", "good"] : ["Down", "bad"],
+    state: !up ? ["Down", "bad"] : pause ? [pause, "bad"] : ["Up", "good"],
     latency: up ? `${lag(store.latency_us / 1000)} latency` : "",
     reservations: whole(store.reservations),
     failures: whole(store.failures),

@@ -4,6 +4,7 @@ import { showCards } from "./cards.js";
 import { closeCommands } from "./commands.js";
 import { decode } from "./decoder.js";
 import { reason } from "./format.js";
+import { showNodes } from "./nodes.js";
 import { askForToken, showSignedIn, signingIn, token, watchSession } from "./session.js";
 import { showTags, tagQuery, watchTagControls } from "./tags.js";
 import { judge } from "./verdict.js";
@@ -16,10 +17,11 @@ const TAGS_PER_POLL_MS = 15;
 const RECENT_MS = 10000;
 
 /** @param {import("./verdict.js").Verdict} verdict */
-function showVerdict({ level, headline, explanation }) {
+function showVerdict({ level, headline, explanation, command = "" }) {
   find("#verdict").dataset.level = level;
   setText(find("#headline"), headline);
   setText(find("#explanation"), explanation);
+  setText(find("#remedy"), command);
   document.title = `${headline} · leafd`;
 }
 
@@ -46,10 +48,12 @@ function show(status) {
   const { name, host, version, clock_ms: nowMs } = status.node;
   recent = [...recent, status].filter(({ node }) => Math.abs(nowMs - node.clock_ms) < RECENT_MS);
   setText(find("#identity"), `${name} on ${host} · version ${version}`);
-  setText(find("#address"), status.store.address);
+  const { address, identity } = status.store;
+  setText(find("#address"), identity === null ? address : `${address} · identity ${identity}`);
   showSignedIn();
   showVerdict(judge(status, recent[0]));
   showCards(status);
+  showNodes(status);
   find("main").classList.remove("stale");
   find("main").hidden = false;
   showTags(status);

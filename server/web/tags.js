@@ -2,7 +2,7 @@
 import { showFirstSteps, showHowToAdd, showHowToGet } from "./commands.js";
 import { compact, duration, percent, whole } from "./format.js";
 import { USED_ALARM, USED_WARNING } from "./verdict.js";
-import { Trend, fill, find, findControl } from "./view.js";
+import { Trend, fill, find, findControl, fromTemplate } from "./view.js";
 
 /** @import { Status, Tag, TagSummary } from "./api.js" */
 /** @typedef {{element: HTMLElement, trend: Trend}} Row */
@@ -58,13 +58,6 @@ export function watchTagControls(refresh) {
   next.addEventListener("click", () => turn(offset + PAGE_SIZE));
 }
 
-/** @returns {Row} */
-function newRow() {
-  const template = /** @type {HTMLTemplateElement} */ (find("#tag-row"));
-  const element = /** @type {HTMLElement} */ (find("tr", template.content).cloneNode(true));
-  return { element, trend: new Trend() };
-}
-
 /**
  * How long the tag lasts without the store, and a remark on that.
  * @param {Tag} tag
@@ -74,7 +67,7 @@ function newRow() {
 function supply(tag, held) {
   const { concern, refused, runway_seconds: seconds } = tag;
   if (concern === "failing" && refused) {
-    const spent = refused.error === "exhausted" || (tag.loaded && seconds === 0);
+    const spent = refused.error === "exhausted" || (tag.issued !== "0" && seconds === 0);
     return [spent ? "run out" : "failing", `“${refused.error}” ${duration(refused.seconds_ago)} ago`];
   }
   if (concern === "exhausted") {
@@ -138,7 +131,7 @@ function showRows({ tags, node }) {
   rows = new Map();
   for (const tag of tags) {
     const key = `${tag.digits} ${tag.tag}`;
-    const row = earlier.get(key) ?? newRow();
+    const row = earlier.get(key) ?? { element: fromTemplate("#tag-row"), trend: new Trend() };
     rows.set(key, row);
     showRow(row, tag, node);
   }

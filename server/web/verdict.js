@@ -2,7 +2,10 @@
 import { counted, duration, lag, named, percent, sentence, whole } from "./format.js";
 
 /** @import { Status, Tag } from "./api.js" */
-/** @typedef {{level: import("./view.js").Level, headline: string, explanation: string}} Verdict */
+/**
+ * @typedef {{level: import("./view.js").Level, headline: string, explanation: string,
+ *   command?: string}} Verdict
+ */
 
 export const SKEW_WARNING_MS = 5000;
 export const USED_WARNING = 0.8;
@@ -102,9 +105,16 @@ const MORE_ROOM = "Move its callers to a new tag or, for opaque IDs, to more dig
  * @returns {[string, string] | undefined}
  */
 function alarm(status, earlier) {
-  const { node, snowflake, traffic, tag_summary: summary } = status;
+  const { node, store, snowflake, traffic, tag_summary: summary } = status;
   /** @param {string[]} codes */
   const told = (codes) => `Callers have just been told “${codes.join("” and “")}”. The log says why.`;
+  if (store.held) {
+    return [
+      "Reservations are held",
+      "The database has restarted or changed, and the nodes are putting back what they remember. " +
+        "That takes about 10 s at most. Buffered IDs are still served.",
+    ];
+  }
   const failing = pressing(status, "failing");
   if (failing.length > 0) {
     const codes = new Set(failing.map((tag) => tag.refused?.error ?? ""));
@@ -154,6 +164,9 @@ function warning(status) {
   if (store.repairs > 0) {
     return ["The store has lost commits", "This node has repaired what it saw. Check its log."];
   }
+  if (store.risks.length > 0) {
+    return ["IDs are flowing, but the database could lose commits", ""];
+  }
   return undefined;
 }
 
@@ -173,6 +186,14 @@ export function judge(status, earlier) {
       `${sentence(store.problem ?? "it has not answered yet")} ` +
       "The node keeps trying, and its log has the cause.";
     return { level: "bad", headline: "Waiting for the store", explanation };
+  }
+  if (store.in_doubt) {
+    const failing = failingTags(status);
+    const explanation =
+      `Counters that could repeat IDs are refused. ${failing && `Requests fail for ${failing}. `}` +
+      `To skip past what may have been issued, run this on ${node.host}:`;
+    const command = `${node.leafctl.command} store resume`;
+    return { level: "bad", headline: "The store may be a restored backup", explanation, command };
   }
   if (store.problem !== null) {
     return judgeOutage(status, store.problem);

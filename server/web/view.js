@@ -13,6 +13,12 @@ export function find(selector, within = document) {
 /** @param {string} selector */
 export const findControl = (selector) => /** @type {HTMLInputElement} */ (find(selector));
 
+/** @param {string} selector of a template with one element */
+export function fromTemplate(selector) {
+  const { content } = /** @type {HTMLTemplateElement} */ (find(selector));
+  return /** @type {HTMLElement} */ (find("*", content).cloneNode(true));
+}
+
 /**
  * Leaves equal text alone, so that a selection outlives a refresh.
  * @param {HTMLElement} element

@@ -300,6 +300,46 @@ await runTests({
     await banner(page, "bad", /Requests fail for .*spent.*exhausted/s);
   },
 
+  async a_restored_store_is_held_then_in_doubt_until_the_command_shown_is_run(stage) {
+    await stage.useMysql();
+    stage.addTags("orders");
+    await stage.startNode();
+    await stage.get("/api/segment/get/orders");
+    await stage.stopNode("SIGKILL");
+    // As in last night's dump, loaded on another server for a node with an empty folder.
+    stage.sql("UPDATE leaf_node SET seen_ms = seen_ms - 3600000; UPDATE leaf_store SET site = 'old'");
+    stage.settings[1] += " again";
+    await stage.startNode("--timeout", "200ms");
+    const page = await stage.open();
+    await banner(page, "bad", "Reservations are held");
+    assert.match(await stage.get("/metrics"), /^leaf_store_held 1$/m);
+    await banner(page, "bad", "may be a restored backup");
+    assert.match(await stage.get("/api/segment/get/orders"), /unavailable/);
+    await redRow(page, "orders", /unavailable/);
+    assert.match(await stage.get("/metrics"), /^leaf_store_in_doubt 1$/m);
+    await shows(page, "#nodes", "1 node running");
+    await shows(page, "#nodes li", new RegExp(`${new URL(stage.url).host}.*version.*running`, "s"));
+    await shows(page, "#nodes li", /worker \d+.*silent/s);
+    await shows(page, "footer", /identity [0-9a-f]{32}/);
+    await portray(page, "in-doubt");
+    stage.shell(await page.innerText("#remedy"), { LEAF_DB_URL: stage.settings[3] });
+    await shows(page, "#store", "Up");
+  },
+
+  async a_database_that_does_not_flush_its_commits_is_pointed_out(stage) {
+    await stage.useMysql();
+    stage.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 2");
+    try {
+      await stage.startNode();
+      const page = await stage.open();
+      await banner(page, "warn", "could lose commits");
+      await shows(page, "#risks", "innodb_flush_log_at_trx_commit");
+      await portray(page, "at-risk");
+    } finally {
+      stage.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 1");
+    }
+  },
+
   async a_tab_out_of_view_claims_nothing(stage) {
     await stage.startNode();
     const page = await stage.open();

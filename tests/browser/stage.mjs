@@ -79,8 +79,8 @@ class Stage {
     this.url = await firstMatch(this.node, this.node.stderr, /listening on (\S+)\n/);
   }
 
-  async stopNode() {
-    this.node.kill("SIGTERM");
+  async stopNode(signal = "SIGTERM") {
+    this.node.kill(signal);
     await once(this.node, "exit");
   }
 

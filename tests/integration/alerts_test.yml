@@ -206,3 +206,72 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: leafd, instance: a}
             exp_annotations: {summary: "a has over 80% of the connections that it allows."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_store_in_doubt{job="leafd",instance="a"}'
+        values: 1x30
+      - series: 'leaf_store_in_doubt{job="other",instance="c"}'
+        values: 0x30
+    alert_rule_test:
+      - alertname: LeafStoreInDoubt
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd}
+            exp_annotations: {summary: "The store may be a restored backup. Counters fail until leafctl store resume."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_store_held{job="leafd",instance="a"}'
+        values: 1x30
+      - series: 'leaf_store_held{job="leafd",instance="b"}'
+        values: 0x19 1
+    alert_rule_test:
+      - alertname: LeafStoreHeld
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd, instance: a}
+            exp_annotations: {summary: "Reservations by a are still held after a change of database."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_store_info{job="leafd",instance="a",identity="aa"}'
+        values: 1x30
+      - series: 'leaf_store_info{job="leafd",instance="b",identity="bb"}'
+        values: 1x30
+      - series: 'leaf_store_info{job="other",instance="c",identity="cc"}'
+        values: 1x30
+      - series: 'leaf_store_info{job="other",instance="d",identity="cc"}'
+        values: 1x30
+    alert_rule_test:
+      - alertname: LeafStoresDiffer
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd}
+            exp_annotations: {summary: "The nodes of leafd use 2 stores, whose IDs may repeat."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_store_at_risk{job="leafd",instance="a",risk="unflushed"}'
+        values: 1x30
+      - series: 'leaf_store_at_risk{job="leafd",instance="a",risk="asynchronous"}'
+        values: 0x30
+    alert_rule_test:
+      - alertname: LeafStoreAtRisk
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: leafd, risk: unflushed}
+            exp_annotations: {summary: "The database could lose commits, as they are unflushed."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_store_nodes{job="leafd",instance="a",state="silent"}'
+        values: 2x30
+      - series: 'leaf_store_nodes{job="other",instance="c",state="stopped"}'
+        values: 3x30
+    alert_rule_test:
+      - alertname: LeafNodeSilent
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: leafd}
+            exp_annotations: {summary: "The store lists nodes that fell silent without stopping: 2."}

@@ -1,4 +1,5 @@
 /* /metrics, /api/status and the routes of the status page. */
+#include "leaf.h"
 #include "tests/support/leafd.h"
 #include "tests/support/wire.h"
 
@@ -241,6 +242,35 @@ TEST(the_leafctl_line_takes_no_secret_from_flags_or_the_environment)
     assert_contains(command, "LEAF_DB_PASSWORD=\"${LEAF_DB_PASSWORD:?}\" /");
     assert_contains(command, textf("/leafctl --db-url %s --db-user 'o'\\''neil' ", url));
     assert_lacks(command, "hunter2");
+}
+
+TEST(the_nodes_and_the_identity_of_a_database_are_shown_even_with_tags_off)
+{
+    struct db *db = db_new(DB_MYSQL);
+    leafd_kill(leafd_start(.db = db));
+    db_run(db, "UPDATE leaf_node SET stopped = 1");
+    struct leafd *node =
+        leafd_start(.db = db, .args = ARGS("--segment-enable", "false", "--snowflake-worker", "7"));
+    WAIT_UNTIL(json_array_size(json_object_get(status_of(node, ""), "nodes")) == 2);
+    json_t *status = status_of(node, ""),
+           *self = json_array_get(json_object_get(status, "nodes"), 0);
+    ck_assert_str_eq(json_string_value(json_object_get(self, "state")), "running");
+    ck_assert_str_eq(json_string_value(json_object_get(self, "version")), leaf_version());
+
+    const char *identity = db_text(db, "SELECT value FROM leaf_meta WHERE name = 'identity'");
+    ck_assert_str_eq(json_string_value(field(status, "store", "identity")), identity);
+    ck_assert_int_eq(leafd_metric(node, textf("leaf_store_info{identity=\"%s\"}", identity)), 1);
+    ck_assert_int_eq(leafd_metric(node, "leaf_store_nodes{state=\"stopped\"}"), 1);
+}
+
+TEST(a_database_that_could_lose_commits_is_reported)
+{
+    struct db_server *server = db_server_start(ARGS("--innodb-flush-log-at-trx-commit=2"));
+    struct leafd *node = leafd_start(.db = db_new_on(server, "ids"));
+    WAIT_UNTIL(leafd_metric(node, "leaf_store_at_risk{risk=\"unflushed\"}") == 1);
+    ck_assert_int_eq(leafd_metric(node, "leaf_store_at_risk{risk=\"asynchronous\"}"), 0);
+    json_t *risks = field(status_of(node, ""), "store", "risks");
+    assert_contains(json_string_value(json_array_get(risks, 0)), "innodb_flush_log_at_trx_commit");
 }
 
 TEST(reports_keep_coming_while_the_database_is_frozen)
