@@ -131,6 +131,17 @@ static void check_store(struct check *check, leaf_store *store)
     conclude(check, check_tags(store, &findings, error), "all can be served");
 }
 
+/* An embedded store that nobody has chosen must not be made, since a node would then start on it.
+ */
+static leaf_status open_chosen(const leaf_settings *settings, leaf_store **store, leaf_error *error)
+{
+    if (!leaf_settings_name_a_store(settings)) {
+        TRY(leaf_store_open_existing(settings, store, error));
+        leaf_store_close(*store);
+    }
+    return leaf_store_open(settings, store, error);
+}
+
 void leaf_store_check(const leaf_settings *settings,
                       void (*each)(void *context, const leaf_finding *finding), void *context)
 {
@@ -141,7 +152,7 @@ void leaf_store_check(const leaf_settings *settings,
     }
     leaf_store *store;
     begin(&check, "connection");
-    if (conclude(&check, leaf_store_open(settings, &store, &check.error),
+    if (conclude(&check, open_chosen(settings, &store, &check.error),
                  "the store has its tables, and takes reservations")) {
         check_store(&check, store);
         leaf_store_close(store);

@@ -36,7 +36,10 @@ static leaf_status connect_to(const leaf_settings *settings, bool create, leaf_s
         }
     }
     struct meta meta;
-    return ledger_read_meta(&store->connection, &meta, error);
+    leaf_status status = ledger_read_meta(&store->connection, &meta, error);
+    return store->connection.fault == STORE_NO_TABLE && !store->config.db.named
+               ? home_refuse_unnamed(&store->config, error)
+               : status;
 }
 
 static leaf_status open_store(const leaf_settings *settings, bool create, leaf_store **store,

@@ -30,6 +30,14 @@ static leaf_status refuse(const struct home *home, const char *owner, leaf_error
             : "");
 }
 
+leaf_status home_refuse_unnamed(const struct config *config, leaf_error *error)
+{
+    return fail(error, LEAF_MISCONFIGURED,
+                "no store is named, and %s holds none; set leaf.db.url to the database that all "
+                "nodes share, or to `embedded` for a store that serves this host alone",
+                config->data_dir);
+}
+
 /* What a folder with no home has served. Format 1 knows a database by its name alone. */
 struct past {
     const char *key; /* of the store now named */

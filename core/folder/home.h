@@ -21,4 +21,7 @@ LEAF_CHECKED leaf_status home_adopt(const struct config *config, const char *ide
 LEAF_CHECKED leaf_status home_pass_on(const struct config *config, const char *identity,
                                       leaf_error *error);
 
+/* The error for a folder with no embedded store, when the settings name no store either. */
+leaf_status home_refuse_unnamed(const struct config *config, leaf_error *error);
+
 #endif

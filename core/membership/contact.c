@@ -55,10 +55,7 @@ static leaf_status bind(struct contact *contact, struct connection *connection, 
     if (absent && !home->config->db.named) {
         contact->storeless = !contact->made && !needs_store(home->config);
         connection->fault = STORE_FINE;
-        return fail(error, LEAF_MISCONFIGURED,
-                    "no store is named, and %s holds none; set leaf.db.url to the database that "
-                    "all nodes share, or to `embedded` for a store that serves this host alone",
-                    home->config->data_dir);
+        return home_refuse_unnamed(home->config, error);
     }
     const char *remembered = home->identity[0] != '\0' ? home->identity : NULL;
     TRY(ledger_attach(connection, remembered, error));

@@ -13,10 +13,25 @@ void invocation_announce_store(const struct invocation *invocation)
     output_line(stderr, "leafctl: store: %s", store);
 }
 
-leaf_status invocation_open_store(struct invocation *invocation, leaf_error *error)
+leaf_status invocation_open_or_make_store(struct invocation *invocation, leaf_error *error)
 {
     invocation_announce_store(invocation);
     return leaf_store_open(invocation->settings, &invocation->store, error);
+}
+
+leaf_status invocation_open_existing_store(struct invocation *invocation, leaf_error *error)
+{
+    invocation_announce_store(invocation);
+    TRY(leaf_store_open_existing(invocation->settings, &invocation->store, error));
+    leaf_store_close(invocation->store);
+    return leaf_store_open(invocation->settings, &invocation->store, error);
+}
+
+leaf_status invocation_open_store(struct invocation *invocation, leaf_error *error)
+{
+    return leaf_settings_name_a_store(invocation->settings)
+               ? invocation_open_or_make_store(invocation, error)
+               : invocation_open_existing_store(invocation, error);
 }
 
 leaf_status invocation_number(const char *name, const char *text, int64_t most, int64_t *number,

@@ -31,7 +31,14 @@ struct invocation {
 
 /* Says on stderr which store the settings name. */
 void invocation_announce_store(const struct invocation *invocation);
+
+/* Each announces the store, and adds the tables that it lacks. The first makes a store only if the
+ * settings name it, the second in any case, and the third never. */
 LEAF_CHECKED leaf_status invocation_open_store(struct invocation *invocation, leaf_error *error);
+LEAF_CHECKED leaf_status invocation_open_or_make_store(struct invocation *invocation,
+                                                       leaf_error *error);
+LEAF_CHECKED leaf_status invocation_open_existing_store(struct invocation *invocation,
+                                                        leaf_error *error);
 
 /* Reads an argument that the error calls `name`. Absent text leaves `number` alone. */
 LEAF_CHECKED leaf_status invocation_number(const char *name, const char *text, int64_t most,

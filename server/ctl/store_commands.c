@@ -82,15 +82,6 @@ leaf_status run_move(struct invocation *invocation, leaf_error *error)
     return LEAF_OK;
 }
 
-/* For the commands that need this release's tables, but make no sense on a store that is new. */
-static leaf_status open_and_upgrade(struct invocation *invocation, leaf_error *error)
-{
-    invocation_announce_store(invocation);
-    TRY(leaf_store_open_existing(invocation->settings, &invocation->store, error));
-    leaf_store_close(invocation->store);
-    return leaf_store_open(invocation->settings, &invocation->store, error);
-}
-
 static leaf_status show(struct invocation *invocation, leaf_error *error)
 {
     leaf_store_view view;
@@ -111,13 +102,13 @@ static leaf_status show(struct invocation *invocation, leaf_error *error)
 
 leaf_status run_store_show(struct invocation *invocation, leaf_error *error)
 {
-    TRY(open_and_upgrade(invocation, error));
+    TRY(invocation_open_existing_store(invocation, error));
     return show(invocation, error);
 }
 
 leaf_status run_store_fork(struct invocation *invocation, leaf_error *error)
 {
-    TRY(open_and_upgrade(invocation, error));
+    TRY(invocation_open_existing_store(invocation, error));
     TRY(leaf_store_fork(invocation->store, error));
     return show(invocation, error);
 }
@@ -167,7 +158,7 @@ leaf_status run_store_resume(struct invocation *invocation, leaf_error *error)
                           nothing_lost ? NULL : show_skip, &left_in_doubt};
     TRY(invocation_number("--skip", invocation->options[OPTION_SKIP], INT64_MAX, &resume.skip,
                           error));
-    TRY(open_and_upgrade(invocation, error));
+    TRY(invocation_open_existing_store(invocation, error));
     TRY(leaf_store_resume(invocation->store, &resume, error));
     if (left_in_doubt > 0) {
         return fail(

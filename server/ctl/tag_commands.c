@@ -26,7 +26,7 @@ leaf_status run_tag_add(struct invocation *invocation, leaf_error *error)
     leaf_tag like = {.description = options[OPTION_DESCRIPTION], .max_id = 1, .step = STEP_DEFAULT};
     TRY(invocation_number("--start", options[OPTION_START], INT64_MAX, &like.max_id, error));
     TRY(invocation_number("--step", options[OPTION_STEP], INT32_MAX, &like.step, error));
-    TRY(invocation_open_store(invocation, error));
+    TRY(invocation_open_or_make_store(invocation, error));
 
     leaf_tag *tags = allocated(calloc(invocation->operand_count, sizeof *tags));
     for (size_t i = 0; i < invocation->operand_count; i++) {

@@ -43,6 +43,24 @@ TEST_EACH(tags_that_will_surprise_are_flagged, DB_KINDS)
     ck_assert_uint_eq(text_count(found, "warning tags"), 4);
 }
 
+TEST(only_adding_a_tag_makes_a_store_that_no_setting_names)
+{
+    const char *folder = temp_folder();
+    assert_contains(checked(1, NULL, "check", "--data-dir", folder), "no store is named");
+    const char *const *commands[] = {ARGS("tag", "list"), ARGS("node", "list"),
+                                     ARGS("worker", "list"), ARGS("tag", "advance", "a", "5"),
+                                     ARGS("store", "show")};
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        const char *const *args = args_join(commands[i], ARGS("--data-dir", folder));
+        assert_failed(process_finish(leafctl_spawn(NULL, args)), 1, "no store is named");
+    }
+    assert_contains(leafd_refusal(.data_dir = folder), "no store is named");
+
+    leafctl_ok(NULL, "tag", "add", "a", "--data-dir", folder);
+    checked(0, NULL, "check", "--data-dir", folder);
+    ck_assert_int_eq(leafd_id(leafd_start(.data_dir = folder), "/api/segment/get/a"), 1);
+}
+
 TEST(settings_that_would_stop_a_node_fail)
 {
     struct db *db = db_new(DB_EMBEDDED);
