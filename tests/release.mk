@@ -8,7 +8,7 @@ $(RELEASED)/leafd:
 	    "$(RELEASED_COMMIT), which this copy lacks. Use a git clone with its history; in a" \
 	    "shallow one, run: git fetch --unshallow" >&2; false; }
 	rm -rf $(@D) && mkdir -p $(@D)
-	git archive $(RELEASED_COMMIT) Makefile core server sql | tar -x -C $(@D)
+	git archive $(RELEASED_COMMIT) Makefile conf core server sql | tar -x -C $(@D)
 	env -i PATH="$$PATH" make --silent -C $(@D) -j$(shell nproc) BUILD=. all
 
 $(BUILD)/tests/integration/reservation_test: | $(RELEASED)/leafd

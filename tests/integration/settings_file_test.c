@@ -1,9 +1,11 @@
 /* Settings files start the real server. */
 #include "tests/support/leafd.h"
 
-TEST(the_shipped_file_starts_a_node_as_it_is)
+TEST(the_shipped_file_starts_a_node_once_a_store_is_chosen)
 {
-    struct leafd *node = leafd_start(.args = ARGS("--config", "conf/leaf.properties"));
+    const char *const *args = ARGS("--config", "conf/leaf.properties");
+    assert_contains(leafd_refusal(.args = args), "no store is named");
+    struct leafd *node = leafd_start(.db = db_new(DB_EMBEDDED), .args = args);
     ck_assert_int_gt(leafd_id(node, "/api/snowflake/get"), 0);
 }
 

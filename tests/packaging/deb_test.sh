@@ -8,7 +8,7 @@ if [[ $# == 0 ]]; then
     trap 'rmdir "$scratch"' EXIT
     as_root=()
     ((EUID == 0)) || as_root=(sudo)
-    "${as_root[@]}" unshare --mount --propagation private "$0" prepare "$scratch" "$package"
+    "${as_root[@]}" unshare --mount --propagation private "$0" prepare "$scratch" "$package" "$RELEASED"
     exit
 fi
 
@@ -27,6 +27,7 @@ if [[ $1 == prepare ]]; then
     mount -t proc proc "$root/proc"
     cp "$3" "$root/tmp/leafd.deb"
     cp "$0" tests/packaging/checks.sh "$root/tmp"
+    install -D -t "$root/tmp/released" "$4"/{leafd,leafctl,conf/leaf.properties}
     rm -rf "$root"/{etc,var/lib}/leafd
     exec chroot "$root" /tmp/deb_test.sh inside
 fi
@@ -56,7 +57,14 @@ the_package_installs_with_its_user_and_its_libraries_named() {
     systemd-analyze verify --man=no leafd.service
 }
 
+the_service_refuses_to_start_until_a_store_is_chosen() {
+    [[ $(leafctl-service check) == *"no store is named"* ]]
+    [[ $(id_from_the_service 2>&1) == *"no store is named"* ]]
+    [[ ! -e /var/lib/leafd/leaf.db ]]
+}
+
 the_service_serves_a_tag_that_leafctl_service_adds() {
+    sed -i 's/^#leaf.db.url=/leaf.db.url=/' /etc/leafd/leaf.properties
     leafctl-service tag add orders --step 10
     [[ $(id_from_the_service) == 1 ]]
     [[ -z $(find /var/lib/leafd ! -user leafd) ]]
@@ -75,7 +83,26 @@ a_purge_keeps_the_store_so_that_ids_go_on_after_a_new_install() {
     (($(id_from_the_service) > 10))
 }
 
+# Release 1.0.0's settings named no store, and its service made one.
+an_embedded_store_of_release_1_0_0_serves_on_with_its_settings_or_the_new_ones() {
+    local settings=/etc/leafd/leaf.properties last id
+    rm -f /var/lib/leafd/*
+    sed 's|^#leaf.data_dir=.*|leaf.data_dir=/var/lib/leafd|' released/leaf.properties >old
+    local as_leafd=(setpriv --reuid=leafd --regid=leafd --init-groups)
+    "${as_leafd[@]}" released/leafctl --config old tag add orders
+    last=$(id_from "${as_leafd[@]}" released/leafd --config old)
+    cp $settings new
+    for file in new old; do
+        cp $file $settings
+        id=$(id_from_the_service)
+        ((id > last))
+        last=$id
+    done
+}
+
 check the_package_installs_with_its_user_and_its_libraries_named
+check the_service_refuses_to_start_until_a_store_is_chosen
 check the_service_serves_a_tag_that_leafctl_service_adds
 check an_upgrade_keeps_edited_settings
 check a_purge_keeps_the_store_so_that_ids_go_on_after_a_new_install
+check an_embedded_store_of_release_1_0_0_serves_on_with_its_settings_or_the_new_ones

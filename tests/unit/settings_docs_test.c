@@ -19,7 +19,7 @@ TEST(the_settings_page_has_a_row_for_each_setting_with_its_default)
 TEST(the_shipped_file_shows_each_setting_with_its_default_or_a_valid_example)
 {
     char *file = file_text("conf/leaf.properties");
-    char *only_line_in_force = strstr(file, "\nleaf.db.url=embedded\n");
+    char *only_line_in_force = strstr(file, "\nleaf.listen=");
     ck_assert_ptr_nonnull(only_line_in_force);
     file = textf("%.*s\n#%s", (int)(only_line_in_force - file), file, only_line_in_force + 1);
     assert_lacks(file, "\nleaf.");
