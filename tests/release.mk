@@ -3,7 +3,7 @@
 RELEASED_COMMIT := 9da606c2234cbb8bc6092caa3d1268872f5fa097
 
 # Every BUILD shares it, so nothing from the command line, such as SANITIZE, may reach its makefile.
-$(RELEASED)/leafd:
+$(RELEASED)/leafd: tests/release.mk
 	@git cat-file -e $(RELEASED_COMMIT) || { echo "Release 1.0.0 is built from commit" \
 	    "$(RELEASED_COMMIT), which this copy lacks. Use a git clone with its history; in a" \
 	    "shallow one, run: git fetch --unshallow" >&2; false; }
