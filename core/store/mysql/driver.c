@@ -5,6 +5,7 @@
 #include "store/mysql/session.h"
 #include "store/mysql/sql.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,7 @@ static char *write_query(const struct mysql_session *session, const struct step 
         const char *rest =
             mysql_statements[cannot_skip ? SQL_HOLD_TAGS_BRIEFLY : steps[i].statement].sql;
         for (char *mark; (mark = strchr(rest, '?')) != NULL; rest = mark) {
+            assert(steps[i].arguments != NULL);
             fwrite(rest, 1, (size_t)(mark - rest), query.text);
             write_argument(&query, &steps[i].arguments[strtol(mark + 1, &mark, 10) - 1]);
         }
