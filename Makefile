@@ -46,7 +46,8 @@ CTL_OBJECTS    := $(call objects,$(call sources,server/ctl))
 SHARED_OBJECTS := $(call objects,$(call sources,server/common server/auth))
 SERVER_OBJECTS := $(filter-out $(CTL_OBJECTS),$(call objects,$(call sources,server)))
 EMBEDDED       := $(patsubst %,$(BUILD)/embedded/%.inc,$(wildcard sql/*.sql \
-                    server/web/*.html server/web/*.css server/web/*.js))
+                    server/web/*.html server/web/*.css server/web/*.js)) \
+                  $(patsubst %,$(BUILD)/embedded/%.h,$(wildcard core/store/*.sql core/store/*/*.sql))
 
 .PHONY: all run deps clean help
 .DELETE_ON_ERROR:
@@ -101,6 +102,10 @@ $(BUILD)/obj/%.o: %.c | $(EMBEDDED)
 $(BUILD)/embedded/%.inc: %
 	@mkdir -p $(@D)
 	@{ od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g'; echo 0; } > $@
+
+$(BUILD)/embedded/%.sql.h: %.sql scripts/statements.awk
+	@mkdir -p $(@D)
+	@awk -f scripts/statements.awk $< > $@
 
 include $(sort $(wildcard tests/*.mk tests/*/*.mk scripts/*.mk clients/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -16,7 +16,7 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   biz_tag    varbinary(512) NOT NULL,
   digits     int            NOT NULL,           -- 0 for segment and sequence, else an opaque width
   high_water bigint         NOT NULL,           -- the first position that leafd has not reserved
-  stride     bigint         NOT NULL DEFAULT 0, -- what its last user takes at a time; below 0 in doubt
+  stride     bigint         NOT NULL DEFAULT 0, -- what a node takes at a time; below 0 in doubt
   generation bigint         NOT NULL DEFAULT 0, -- raised by `leafctl tag reset`
   drop_below bigint         NOT NULL DEFAULT 0, -- set by `leafctl tag add` and `tag advance`
   PRIMARY KEY (biz_tag, digits)
@@ -83,7 +83,7 @@ CREATE TABLE IF NOT EXISTS leaf_meta (
   PRIMARY KEY (name)
 ) ENGINE = InnoDB;
 
--- Only a new store gets its identity here. An older one gets it from a node, which may remember one.
+-- Only a new store gets its identity here. An older one gets it from a node, which may recall one.
 START TRANSACTION;
 SELECT COUNT(*) = 0 INTO @is_new FROM leaf_meta WHERE name = 'format';
 SET @identity = COALESCE(@identity, LEFT(SHA2(CONCAT(UUID(), RAND()), 256), 32));

@@ -1,7 +1,7 @@
-/* Every statement that the ledger runs. A driver spells each as the macro SQL_TEXT_<name>, and
- * builds its table from this list, so one that it lacks fails the build.
+/* Every statement that the ledger runs. Their text is in common.sql and the driver's
+ * statements.sql. A driver builds its table from this list, so one that it lacks fails the build.
  *
- * Arguments are ?1, ?2 and so on. Each entry has a letter for each column of the result: n for a
+ * Each entry has a letter for each column of the result: n for a
  * number, t for text. Each comment gives the arguments, then the columns.
  *
  * A transaction is sent whole, so statements pass what they find to later ones in two variables of

@@ -1,7 +1,8 @@
 /* The embedded store. */
 #include "base/error.h"
+#include "core/store/common.sql.h"
+#include "core/store/sqlite/statements.sql.h"
 #include "store/sqlite/session.h"
-#include "store/sqlite/sql.h"
 #include "system/data_dir.h"
 
 #include <inttypes.h>
@@ -15,12 +16,19 @@ static const unsigned char schema[] = {
 #include "sql/sqlite.sql.inc"
 };
 
+enum {
+    SQL_VERIFY_FILE = SQL_COMMON_COUNT /* -> "ok", or the first damage found */
+};
+
+static const struct statement statements[] = {STATEMENTS(STATEMENT_ENTRY)
+                                                  STATEMENT_ENTRY(VERIFY_FILE, "t")};
+
 static leaf_status open_store(struct connection *connection, leaf_error *error)
 {
     TRY(sqlite_session_open(connection, FILE_NAME, error));
     snprintf(connection->server, SERVER_SIZE, "%" PRId64,
              data_dir_birth(connection->config->data_dir, FILE_NAME));
-    TRY(sqlite_session_script(connection, sqlite_variables, error));
+    TRY(sqlite_session_script(connection, SQL_TEXT_MAKE_VARIABLES, error));
     /* A file that was cut to nothing opens as an empty database, and must not pass for a new one.
      */
     TRY(connection_run(connection, &(struct step){.statement = SQL_READ_META}, 1, error));
@@ -65,7 +73,7 @@ static const struct examination examinations[] = {
 };
 
 const struct driver embedded_driver = {
-    .statements = sqlite_statements,
+    .statements = statements,
     .list_max = 1,
     .connect = open_store,
     .create = create,

@@ -1,0 +1,246 @@
+-- The statements that every driver spells alike. statements.h says what each does, and
+-- scripts/statements.awk how this file is read. A driver's own file has the rest, and these words:
+--
+--   open, held, site    the session's variables
+--   now_ms              the database's Unix time
+--   is_writer           a condition that fails once the server is read-only
+--   mark_key            leaf_mark.biz_tag for the row `a` of leaf_alloc
+--   insert_new          an INSERT that passes over a row that exists
+--   or_update           what follows an INSERT to change such a row instead
+--   offered_high_water  there, the high_water that the INSERT would have given
+--   one_row             what lets a SELECT of constants have a WHERE
+--   locking, sharing    what makes a SELECT lock its rows, alone or with other readers
+--   touch               any assignment that keeps leaf_alloc.update_time current
+--   greatest, least
+
+-- ---- Transactions -------------------------------------------------------------------------------
+
+--> COMMIT
+COMMIT
+
+--> READ_OPEN
+SELECT {open}
+
+--> in_epoch(epoch)
+FROM leaf_store WHERE id = 1 AND epoch = :epoch AND site = {site}
+
+--> SIGN(node, serial, next)
+UPDATE leaf_node SET serial = {greatest}(serial + 1, :next)
+WHERE {open} AND id = :node AND serial >= :serial AND {is_writer}
+
+--> PROBE_TABLES
+SELECT 1 FROM leaf_alloc, leaf_mark, leaf_worker, leaf_meta, leaf_node, leaf_rate, leaf_store
+LIMIT 0
+
+-- ---- leaf_meta ----------------------------------------------------------------------------------
+
+--> READ_META
+SELECT name, value FROM leaf_meta
+
+--> LOCK_META
+{READ_META} {sharing}
+
+--> OFFER_META(name, value)
+{insert_new} INTO leaf_meta (name, value) SELECT :name, :value {one_row} WHERE {open}
+
+--> PUT_META(name, value)
+INSERT INTO leaf_meta (name, value) VALUES (:name, :value) {or_update} value = :value
+
+-- ---- Tags and marks -----------------------------------------------------------------------------
+
+-- Some tables allow a NULL.
+--> max_id
+COALESCE(a.max_id, 1)
+
+--> tags_and_marks
+leaf_alloc a LEFT JOIN leaf_mark m ON m.biz_tag = {mark_key}
+
+--> READ_TAGS(tags)
+SELECT a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_below,
+  {held}
+FROM {tags_and_marks} WHERE a.biz_tag IN (:tags)
+
+--> LIST_NAMES(after, most)
+SELECT biz_tag FROM leaf_alloc WHERE biz_tag > :after ORDER BY biz_tag LIMIT :most
+
+--> PUT_MARK(tag, digits, high_water, stride)
+INSERT INTO leaf_mark (biz_tag, digits, high_water, stride)
+SELECT :tag, :digits, :high_water, :stride {one_row} WHERE {open}
+{or_update} high_water = {greatest}(high_water, :high_water), stride = :stride
+
+-- A mark that only a skip has moved has a stride of 0, or -1 while it is in doubt.
+--> LIST_ORPHANS
+SELECT o.biz_tag, o.digits, plain.high_water
+FROM leaf_mark o LEFT JOIN leaf_mark plain ON plain.biz_tag = o.biz_tag AND plain.digits = 0
+WHERE o.digits > 0 AND o.stride NOT IN (0, -1)
+  AND o.biz_tag NOT IN (SELECT {mark_key} FROM leaf_alloc a WHERE a.biz_tag IS NOT NULL)
+
+-- ---- A reservation, whose arguments are those of enum term --------------------------------------
+
+--> start(tags, count, digits, size, from, last_start, floor, generation, new_generation, stride)
+{greatest}(:from, CASE :digits WHEN 0 THEN {max_id} ELSE 1 END)
+
+-- The driver's HOLD_TAGS counts these.
+--> tags_that_meet_terms(...)
+FROM {tags_and_marks} AND m.digits = :digits
+WHERE {open} AND a.biz_tag IN (:tags)
+  AND {start} <= :last_start
+  AND COALESCE(m.high_water, 0)
+    BETWEEN :floor AND CASE :digits WHEN 0 THEN {start} ELSE :last_start END
+  AND COALESCE(m.generation, 0) = :generation
+  AND (:size = 0 OR COALESCE(m.stride, 0) >= 0)
+
+--> RAISE_MARKS(...)
+INSERT INTO leaf_mark (biz_tag, digits, high_water, generation, stride)
+SELECT {mark_key}, :digits, {start} + :size, :new_generation, :stride
+FROM leaf_alloc a WHERE {held} = :count AND a.biz_tag IN (:tags)
+{or_update}
+  high_water = {greatest}(leaf_mark.high_water + :size, {offered_high_water}),
+  generation = {greatest}(leaf_mark.generation, :new_generation),
+  stride = CASE :size WHEN 0 THEN leaf_mark.stride ELSE :stride END
+
+--> RAISE_MAX_IDS(...)
+UPDATE leaf_alloc AS a SET max_id = {start} + :size {touch}
+WHERE {held} = :count AND a.biz_tag IN (:tags)
+
+-- ---- Snowflake workers --------------------------------------------------------------------------
+
+--> READ_SPANS(datacenter, lowest, highest)
+SELECT worker, token, reserved_from_ms, reserved_until_ms FROM leaf_worker
+WHERE datacenter = :datacenter AND worker BETWEEN :lowest AND :highest ORDER BY worker DESC
+
+--> OFFER_SPAN(datacenter, worker, token, from, until, holder, old_token, old_until)
+{insert_new} INTO leaf_worker
+  (datacenter, worker, token, reserved_from_ms, reserved_until_ms, holder)
+SELECT :datacenter, :worker, :token, :from, :until, :holder {one_row} WHERE {open}
+
+--> REPLACE_SPAN(...)
+UPDATE leaf_worker
+SET token = :token, reserved_from_ms = :from, reserved_until_ms = :until, holder = :holder
+WHERE {open} AND datacenter = :datacenter AND worker = :worker
+  AND token = :old_token AND reserved_until_ms = :old_until
+
+--> MERGE_SPAN(...)
+UPDATE leaf_worker
+SET token = :token, holder = :holder, reserved_from_ms = {least}(reserved_from_ms, :from),
+  reserved_until_ms = {greatest}(reserved_until_ms, :until)
+WHERE {open} AND datacenter = :datacenter AND worker = :worker AND reserved_from_ms < :until
+
+--> END_SPAN(datacenter, worker, token, until, new_token)
+UPDATE leaf_worker SET reserved_until_ms = :until, token = :new_token
+WHERE {open} AND datacenter = :datacenter AND worker = :worker AND token = :token
+
+--> RELEASE_PINS(lease_from)
+UPDATE leaf_worker SET token = 0 WHERE worker < :lease_from
+
+--> LIST_SPANS
+SELECT datacenter, worker, token, reserved_from_ms, reserved_until_ms, holder FROM leaf_worker
+ORDER BY datacenter, worker
+
+-- ---- The store's standing, and its nodes --------------------------------------------------------
+
+--> READ_STANDING(node)
+SELECT {now_ms}, {site},
+  s.revision, s.site, s.epoch, s.open_epoch, s.phase, s.evidence, s.silent_since_ms, s.starts,
+  s.starts_known, s.opaque_skipped,
+  n.serial, n.starts, n.epoch, n.seen_ms, n.stopped
+FROM leaf_store s LEFT JOIN leaf_node n ON n.id = :node WHERE s.id = 1
+
+--> WRITE_STANDING(revision, site, epoch, open_epoch, phase, evidence, since, starts, known, skipped)
+UPDATE leaf_store
+SET revision = :revision + 1, site = :site, epoch = :epoch, open_epoch = :open_epoch,
+  phase = :phase, evidence = :evidence, silent_since_ms = :since,
+  starts = {greatest}(starts, :starts), starts_known = :known, opaque_skipped = :skipped
+WHERE {open} AND id = 1 AND revision = :revision
+
+--> ADD_STARTS(count)
+UPDATE leaf_store SET starts = starts + :count WHERE {open} AND id = 1
+
+--> node_columns
+id, serial, starts, epoch, seen_ms, stopped, datacenter, worker, host, listeners, version
+
+--> PUT_NODE(id, serial, starts, epoch, stopped, datacenter, worker, host, listeners, version)
+INSERT INTO leaf_node ({node_columns})
+SELECT :id, :serial, :starts, :epoch, {now_ms}, :stopped, :datacenter, :worker, :host, :listeners,
+  :version {one_row} WHERE {open}
+{or_update} serial = {greatest}(serial, :serial), starts = :starts, epoch = :epoch,
+  seen_ms = {now_ms}, stopped = :stopped, datacenter = :datacenter, worker = :worker, host = :host,
+  listeners = :listeners, version = :version
+
+--> LIST_NODES
+SELECT {node_columns}, {now_ms} FROM leaf_node ORDER BY host, listeners, id
+
+--> EXPIRE_NODES(before)
+DELETE FROM leaf_node WHERE {open} AND seen_ms < :before
+
+--> EXPIRE_RATES
+DELETE FROM leaf_rate WHERE {open} AND node NOT IN (SELECT id FROM leaf_node)
+
+--> PUT_RATE(tag, digits, node, per_second)
+INSERT INTO leaf_rate (biz_tag, digits, node, per_second)
+SELECT :tag, :digits, :node, :per_second {one_row} WHERE {open}
+{or_update} per_second = :per_second
+
+--> READ_RATES(tags, since)
+SELECT r.biz_tag, r.digits, SUM(r.per_second) FROM leaf_rate r JOIN leaf_node n ON n.id = r.node
+WHERE r.biz_tag IN (:tags) AND n.seen_ms >= :since GROUP BY r.biz_tag, r.digits
+
+-- ---- Administration -----------------------------------------------------------------------------
+
+--> counters_in_order
+{max_id}, a.step, m.digits, m.high_water
+FROM {tags_and_marks} WHERE a.biz_tag IS NOT NULL ORDER BY a.biz_tag, m.digits
+
+--> LIST_TAGS
+SELECT a.biz_tag, a.description, {counters_in_order}
+
+--> LIST_BARE_TAGS
+SELECT a.biz_tag, NULL, {counters_in_order}
+
+--> LIST_ROWS
+SELECT biz_tag, max_id, step, description FROM leaf_alloc
+
+--> LIST_MARKS
+SELECT biz_tag, digits, high_water, stride FROM leaf_mark
+
+--> PROBE_DESCRIPTION
+SELECT description FROM leaf_alloc LIMIT 0
+
+--> OFFER_TAG(tag, max_id, step, description)
+{insert_new} INTO leaf_alloc (biz_tag, max_id, step, description)
+VALUES (:tag, :max_id, :step, :description)
+
+--> OFFER_BARE_TAG(...)
+{insert_new} INTO leaf_alloc (biz_tag, max_id, step) VALUES (:tag, :max_id, :step)
+
+-- The lock makes these two see a row that another writer has only just committed.
+--> READ_BACK_TAG(tag)
+SELECT biz_tag, {max_id}, description FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
+
+--> READ_BACK_BARE_TAG(tag)
+SELECT biz_tag, {max_id}, NULL FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
+
+--> LOCK_TAG(tag)
+SELECT 1 FROM leaf_alloc WHERE biz_tag = :tag {locking}
+
+--> MOVE_MAX_ID(tag, new, old)
+UPDATE leaf_alloc AS a SET max_id = :new {touch} WHERE biz_tag = :tag AND {max_id} = :old
+
+--> MERGE_MAX_ID(tag, new)
+UPDATE leaf_alloc AS a SET max_id = {greatest}({max_id}, :new) {touch}
+WHERE {open} AND biz_tag = :tag
+
+--> OFFER_MARK(tag, drop_below)
+{insert_new} INTO leaf_mark (biz_tag, digits, high_water, drop_below)
+VALUES (:tag, 0, 0, :drop_below)
+
+--> MERGE_MARK(tag, digits, high_water, stride)
+INSERT INTO leaf_mark (biz_tag, digits, high_water, stride, drop_below)
+VALUES (:tag, :digits, :high_water, :stride, CASE :digits WHEN 0 THEN :high_water ELSE 0 END)
+{or_update} high_water = {greatest}(high_water, :high_water), stride = {greatest}(stride, :stride),
+  drop_below = {greatest}(drop_below, CASE :digits WHEN 0 THEN :high_water ELSE 0 END)
+
+--> EDIT_MARK(tag, digits, high_water, generation, drop_below, old_high_water, stride)
+UPDATE leaf_mark
+SET high_water = :high_water, generation = :generation, drop_below = :drop_below, stride = :stride
+WHERE biz_tag = :tag AND digits = :digits AND high_water = :old_high_water

@@ -1,0 +1,172 @@
+-- The statements for MySQL 5.7 and later and for MariaDB, with the words that ../common.sql needs.
+
+--> open
+@open
+--> held
+@held
+--> site
+@site
+--> now_ms
+TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000
+-- A privileged account could write to a read-only server, so the server is asked.
+--> is_writer
+CAST(@@global.read_only AS CHAR) IN ('0', 'OFF') AND @@global.innodb_read_only = 0
+--> mark_key
+CAST(CONVERT(a.biz_tag USING utf8mb4) AS BINARY)
+--> insert_new
+INSERT IGNORE
+--> or_update
+ON DUPLICATE KEY UPDATE
+-- VALUES() would say the same, but is deprecated.
+--> offered_high_water(tags, count, digits, size)
+{start} + :size
+--> one_row
+FROM DUAL
+--> locking
+FOR UPDATE
+--> sharing
+LOCK IN SHARE MODE
+--> touch
+--> greatest
+GREATEST
+--> least
+LEAST
+
+-- ---- The ledger's statements --------------------------------------------------------------------
+
+--> BEGIN
+START TRANSACTION
+
+-- Not READ ONLY, which invites a proxy to answer from a replica.
+--> BEGIN_READING
+START TRANSACTION
+
+--> OPEN
+SET @open = {is_writer}
+
+--> OPEN_IN_EPOCH
+SELECT COUNT(*) INTO @open {in_epoch} AND {is_writer}
+
+-- Restoring a dump makes the tables anew.
+--> FIND_SITE(server)
+SELECT CONCAT(COALESCE(MAX(UNIX_TIMESTAMP(create_time)), 0), ' ', :server) INTO @site
+FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'leaf_mark'
+
+--> HOLD_TAGS
+SELECT COUNT(*) INTO @held {tags_that_meet_terms} FOR UPDATE
+
+--> HOLD_FREE_TAGS
+{HOLD_TAGS} SKIP LOCKED
+
+--> HOLD_TAGS_BRIEFLY
+SELECT /*+ MAX_EXECUTION_TIME(20) */ COUNT(*) INTO @held {tags_that_meet_terms} FOR UPDATE
+
+-- ---- A session ----------------------------------------------------------------------------------
+
+-- The timeouts free the rows of an operator's tool that froze in a transaction, and the thread that
+-- waits for a row. MariaDB's snapshot isolation would fail a reservation that had to wait.
+--> SET_VARIABLES
+SET NAMES utf8mb4, SESSION autocommit = 1, completion_type = 0,
+  sql_select_limit = 9223372036854775807, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
+  wait_timeout = 3, net_read_timeout = 3, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1,
+  @held = 0 /*M!110602 , innodb_snapshot_isolation = 0 */
+
+-- It locks no gaps, on which the first uses of two tags would deadlock.
+--> SET_READ_COMMITTED
+SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED
+
+--> SET_REPEATABLE_READ
+SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ
+
+--> DESCRIBE_SERVER
+SELECT VERSION(), @@log_bin AND @@binlog_format = 'STATEMENT',
+  (SELECT COUNT(*) FROM information_schema.processlist
+   WHERE state LIKE '%semi-sync ACK%' AND time >= 2),
+  CONCAT(@@server_id, '@', @@hostname, ':', @@port), UNIX_TIMESTAMP()
+
+--> SHOW_UPTIME
+SHOW GLOBAL STATUS LIKE 'Uptime'
+
+--> READ_TIME
+SELECT UNIX_TIMESTAMP()
+
+--> SET_IDENTITY(identity)
+SET @identity = :identity
+
+--> DESCRIBE_TAGS
+SELECT CHARSET(MIN(biz_tag)), COLLATION(MIN(biz_tag)) FROM leaf_alloc WHERE 0
+
+-- ---- Examinations -------------------------------------------------------------------------------
+
+-- SHOW, since MySQL and MariaDB each lack some of these, and some come with a plugin.
+--> SHOW_VARIABLES
+SHOW GLOBAL VARIABLES
+WHERE Variable_name IN
+    ('innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'wsrep_on')
+  OR Variable_name LIKE 'rpl_semi_sync%' OR Variable_name LIKE 'group_replication%'
+
+--> LIST_TABLES_OF_TAGS
+SELECT table_name FROM information_schema.columns
+WHERE table_schema = DATABASE() AND column_name IN ('biz_tag', 'max_id', 'step')
+GROUP BY table_name HAVING COUNT(*) = 3
+
+-- Where leaf_alloc is a view, the table behind it is among those that have its columns.
+--> holds_tags
+(table_name = 'leaf_alloc' OR table_name IN ({LIST_TABLES_OF_TAGS}) AND EXISTS
+  (SELECT 1 FROM information_schema.tables
+   WHERE table_schema = DATABASE() AND table_name = 'leaf_alloc' AND table_type = 'VIEW'))
+
+--> LIST_OTHER_ENGINES
+SELECT table_name, engine FROM information_schema.tables
+WHERE table_schema = DATABASE() AND engine <> 'InnoDB' AND ({holds_tags} OR table_name IN
+  ('leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store'))
+
+--> DESCRIBE_COLUMNS
+SELECT
+  EXISTS (SELECT 1 FROM information_schema.statistics
+          WHERE table_schema = DATABASE() AND {holds_tags} AND non_unique = 0
+          GROUP BY table_name, index_name HAVING SUM(column_name <> 'biz_tag') = 0),
+  EXISTS (SELECT 1 FROM information_schema.columns
+          WHERE table_schema = DATABASE() AND table_name = 'leaf_alloc'
+            AND column_name = 'max_id' AND data_type = 'bigint'),
+  EXISTS (SELECT 1 FROM leaf_alloc)
+
+--> ROLLBACK
+ROLLBACK
+
+--> TRY_INSERT_TAG
+INSERT INTO leaf_alloc SELECT * FROM leaf_alloc WHERE 0
+--> TRY_UPDATE_TAG
+UPDATE leaf_alloc SET max_id = max_id WHERE 0
+
+--> TRY_INSERT_MARK
+INSERT INTO leaf_mark SELECT * FROM leaf_mark WHERE 0
+--> TRY_UPDATE_MARK
+UPDATE leaf_mark SET high_water = high_water WHERE 0
+
+--> TRY_INSERT_WORKER
+INSERT INTO leaf_worker SELECT * FROM leaf_worker WHERE 0
+--> TRY_UPDATE_WORKER
+UPDATE leaf_worker SET token = token WHERE 0
+
+--> TRY_INSERT_META
+INSERT INTO leaf_meta SELECT * FROM leaf_meta WHERE 0
+--> TRY_UPDATE_META
+UPDATE leaf_meta SET value = value WHERE 0
+
+--> TRY_INSERT_NODE
+INSERT INTO leaf_node SELECT * FROM leaf_node WHERE 0
+--> TRY_UPDATE_NODE
+UPDATE leaf_node SET serial = serial WHERE 0
+--> TRY_DELETE_NODE
+DELETE FROM leaf_node WHERE 0
+
+--> TRY_INSERT_RATE
+INSERT INTO leaf_rate SELECT * FROM leaf_rate WHERE 0
+--> TRY_UPDATE_RATE
+UPDATE leaf_rate SET per_second = per_second WHERE 0
+--> TRY_DELETE_RATE
+DELETE FROM leaf_rate WHERE 0
+
+--> TRY_UPDATE_STORE
+UPDATE leaf_store SET epoch = epoch WHERE 0

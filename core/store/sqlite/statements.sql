@@ -1,0 +1,62 @@
+-- The statements for the embedded store, with the words that ../common.sql needs. A transaction
+-- locks the whole file, so no row needs to be locked or passed over.
+
+--> open
+(SELECT open FROM variables)
+--> held
+(SELECT held FROM variables)
+--> site
+(SELECT site FROM variables)
+--> now_ms
+CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)
+--> is_writer
+TRUE
+--> mark_key
+a.biz_tag
+--> insert_new
+INSERT OR IGNORE
+--> or_update
+ON CONFLICT DO UPDATE SET
+--> offered_high_water
+excluded.high_water
+--> one_row
+--> locking
+--> sharing
+--> touch
+, update_time = CURRENT_TIMESTAMP
+--> greatest
+max
+--> least
+min
+
+-- ---- The ledger's statements --------------------------------------------------------------------
+
+--> BEGIN
+BEGIN IMMEDIATE
+
+--> BEGIN_READING
+BEGIN
+
+--> OPEN
+UPDATE variables SET open = NOT EXISTS (SELECT 1 FROM leaf_meta WHERE name = 'sealed')
+
+--> OPEN_IN_EPOCH
+{OPEN} AND EXISTS (SELECT 1 {in_epoch})
+
+--> FIND_SITE(file)
+UPDATE variables SET site = :file
+
+--> HOLD_TAGS
+UPDATE variables SET held = (SELECT count(*) {tags_that_meet_terms})
+
+--> HOLD_FREE_TAGS
+{HOLD_TAGS}
+
+-- ---- The driver's own ---------------------------------------------------------------------------
+
+--> MAKE_VARIABLES
+PRAGMA temp_store = MEMORY;
+CREATE TEMP TABLE variables AS SELECT 0 AS open, 0 AS held, '' AS site
+
+--> VERIFY_FILE
+PRAGMA quick_check(1)
