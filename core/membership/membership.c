@@ -105,7 +105,9 @@ static void note_own_loss(struct membership *membership)
                 "the store has lost commits: it has this node's up to serial %" PRId64
                 " of %" PRId64 "%s",
                 survey->own.serial, membership->serial,
-                late ? ", and has been open since, so IDs may have repeated" : "");
+                late ? ", and has been open since, so IDs may have repeated, unless the counters "
+                       "were first skipped past them, as by `leafctl store resume`"
+                     : "");
     membership->pending.own_loss = true;
     membership->pending.stale_buffers = !late;
     membership->pending.epoch = 0;
