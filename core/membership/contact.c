@@ -141,7 +141,10 @@ static bool note_first_try(struct contact *contact, leaf_status status, const le
     } else if (status == LEAF_MISCONFIGURED) {
         contact->state = *error;
         snowflake_refuse(contact->snowflake);
-        link_withdraw(contact->link);
+        /* One that leaf_open is about to close needs its clearance to record the stop. */
+        if (contact->started) {
+            link_withdraw(contact->link);
+        }
     } else if (strcmp(error->message, contact->state.message) != 0) {
         runtime_log(contact->runtime, LEAF_LOG_WARN,
                     "cannot reach the store yet, and will keep trying: %s", error->message);

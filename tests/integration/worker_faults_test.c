@@ -187,6 +187,18 @@ TEST(a_pinned_worker_refuses_a_twin_and_a_changed_epoch_with_no_database)
                     "layout");
 }
 
+/* A hold would otherwise wait for it. */
+TEST(a_node_that_is_refused_its_pin_is_listed_as_stopped)
+{
+    struct db *db = db_new(DB_MYSQL);
+    const char *const *args = ARGS("--snowflake-worker=3");
+    leafd_id(leafd_start(.db = db, .data_dir = temp_folder(), .args = args), GET);
+    assert_contains(leafd_refusal(.db = db, .data_dir = temp_folder(), .args = args), "claimed");
+    const char *nodes = leafctl(db, "node", "list").output;
+    ck_assert_uint_eq(text_count(nodes, "running"), 1);
+    ck_assert_uint_eq(text_count(nodes, "stopped"), 1);
+}
+
 TEST(a_pinned_worker_refuses_a_time_that_no_clock_can_have_saved)
 {
     const char *const *args = ARGS("--snowflake-worker=3");
