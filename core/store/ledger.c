@@ -130,6 +130,7 @@ leaf_status ledger_attach(struct connection *connection, const char *identity, l
         TRY(ledger_read(connection, (struct step){.statement = SQL_READ_OPEN}, error));
     }
     TRY(connection->driver->create(connection, identity, error));
+    connection->site_found_us = 0; /* the new tables are part of it */
     return ledger_read(connection, probe, error);
 }
 
