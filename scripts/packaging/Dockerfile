@@ -1,12 +1,13 @@
 # From the checkout's root:  docker build -f scripts/packaging/Dockerfile -t leafd .
-# Untested: no test builds or runs this image.
 
-FROM debian:12 AS build
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 COPY . /src
 RUN make -C /src deb
 
-FROM debian:12-slim
+FROM $BASE
 COPY --from=build /src/build/leafd_*.deb /tmp/
 RUN useradd --system --uid 999 --user-group --home-dir /var/lib/leafd leafd \
     && apt-get update && apt-get install -y --no-install-recommends ca-certificates /tmp/leafd_*.deb \
