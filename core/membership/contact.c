@@ -177,7 +177,10 @@ static int64_t keep_contact(void *context)
     link_return(contact->link, &loan, &error);
 
     runtime_lock(runtime);
-    const bool changed = !contact->made && note_first_try(contact, status, &error);
+    /* During a hold a pin may yet prove to be another node's, which must end the start. */
+    const bool undecided =
+        status == LEAF_OK && contact->pin != NULL && !pin_is_claimed(contact->pin);
+    const bool changed = !contact->made && !undecided && note_first_try(contact, status, &error);
     if (contact->storeless) {
         pin_do_without_store(contact->pin);
     }
