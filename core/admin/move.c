@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define META_SEALED "sealed" /* its value names the target */
-
 enum {
     ROWS_PER_ROUND_TRIP = 128
 };

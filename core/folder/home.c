@@ -55,6 +55,16 @@ static void note_key(void *context, const char *key)
     }
 }
 
+static void note_target(void *past, const struct value *row)
+{
+    const char *host = strstr(row[1].text, "://"), *name = host ? strchr(host + 3, '/') : NULL;
+    if (strcmp(row[0].text, META_SEALED) == 0 && name != NULL) {
+        char key[ADDRESS_SIZE];
+        snprintf(key, sizeof key, "mysql%s", name);
+        note_key(past, key);
+    }
+}
+
 static leaf_status read_past(struct home *home, struct past *past, leaf_error *error)
 {
     const struct db_address *db = &home->config->db;
@@ -62,7 +72,7 @@ static leaf_status read_past(struct home *home, struct past *past, leaf_error *e
              db->embedded ? "" : db->database);
     *past = (struct past){.key = home->key};
 
-    /* An embedded store counts even if it has left no floor, unless it has been moved. */
+    /* An embedded store counts even if it has left no floor. Once moved, its target does. */
     struct connection embedded = {&embedded_driver, .config = home->config};
     struct meta meta;
     leaf_error unused;
@@ -70,7 +80,10 @@ static leaf_status read_past(struct home *home, struct past *past, leaf_error *e
         note_key(past, EMBEDDED_ADDRESS);
     }
     past->moved = embedded.fault == STORE_MOVED;
+    struct step seal = {SQL_READ_META, .on_row = note_target, past};
+    leaf_status status = past->moved ? connection_run(&embedded, &seal, 1, error) : LEAF_OK;
     connection_close(&embedded);
+    TRY(status);
     return memory_list_keys(home->config, note_key, past, error);
 }
 

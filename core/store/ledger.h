@@ -33,6 +33,7 @@ leaf_status ledger_explain_tables(const struct connection *connection, leaf_erro
 #define META_IDENTITY "identity"
 #define META_LAYOUT "snowflake_layout"
 #define META_SECRET "opaque_key"
+#define META_SEALED "sealed"  /* of a store that has been moved: the URL of the target */
 #define META_EDIT "last_edit" /* changes whenever nodes must drop IDs that they hold */
 
 enum {
