@@ -87,6 +87,15 @@ static leaf_status read_past(struct home *home, struct past *past, leaf_error *e
     return memory_list_keys(home->config, note_key, past, error);
 }
 
+leaf_status home_open(struct home *home, leaf_error *error)
+{
+    TRY(memory_recall_home(home, error));
+    if (home->address[0] == '\0') {
+        record_delete(home->config, RECORD_OF_NODE);
+    }
+    return LEAF_OK;
+}
+
 leaf_status home_check(struct home *home, const char *identity, leaf_error *error)
 {
     if (home->address[0] == '\0') {
@@ -143,8 +152,11 @@ leaf_status home_adopt(const struct config *config, const char *identity, bool k
             memcpy(home.key, past.other, ADDRESS_SIZE);
         }
     }
-    if (identity[0] == '\0' || strcmp(identity, home.identity) != 0) {
+    const bool same_store = identity[0] != '\0' && strcmp(identity, home.identity) == 0;
+    if (!same_store || !keep_floors) {
         record_delete(config, RECORD_OF_NODE);
+    }
+    if (!same_store) {
         record_delete(config, RECORD_OF_CLAIM);
     }
     return save_as(&home, identity, error);

@@ -6,6 +6,10 @@
 
 #define EMBEDDED_ADDRESS "embedded"
 
+/* Reads the home for a node. A folder that has lost it has lost its floors too, so its nodes can no
+ * longer answer for what they issued, and start as new ones. */
+LEAF_CHECKED leaf_status home_open(struct home *home, leaf_error *error);
+
 /* Refuses a store that is not the folder's, given its identity or empty text. It writes nothing. A
  * folder that records no home gets the key that it is to use. */
 LEAF_CHECKED leaf_status home_check(struct home *home, const char *identity, leaf_error *error);

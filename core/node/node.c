@@ -2,6 +2,7 @@
 #include "node/node.h"
 
 #include "base/error.h"
+#include "folder/home.h"
 #include "membership/contact.h"
 #include "snowflake/lease.h"
 #include "snowflake/pin.h"
@@ -57,7 +58,7 @@ static leaf_node *node_new(const struct config *config, const leaf_options *opti
 static leaf_status start(leaf_node *node, leaf_error *error)
 {
     const struct config *config = &node->runtime.config;
-    TRY(memory_recall_home(&node->home, error));
+    TRY(home_open(&node->home, error));
     if (config->snowflake.enabled && config->snowflake.pinned_worker >= 0) {
         TRY(pin_open(&node->runtime, node->link, node->snowflake, &node->pin, error));
     } else {
