@@ -2,7 +2,9 @@
  * written in a later one, so wherever this stops, no range can be reserved in both. */
 #include "admin/store.h"
 #include "base/error.h"
+#include "base/number.h"
 #include "folder/home.h"
+#include "store/hold.h"
 #include "store/rows.h"
 
 #include <stdlib.h>
@@ -137,11 +139,38 @@ static leaf_status carry(struct move *move, leaf_error *error)
     return run_for_each(move, SQL_MERGE_SPAN, &move->workers, VALUE_NUMBER, error);
 }
 
+/* The target would have no doubts, and the folder's floors stay behind. */
+static leaf_status refuse_unless_open(const struct survey *source, leaf_error *error)
+{
+    if (hold_is_pending(source) || hold_left_doubt(&source->standing)) {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "the embedded store has been copied or restored, and may lack commits; first "
+                    "run `leafctl store resume`, with --nothing-lost if it has them all");
+    }
+    return LEAF_OK;
+}
+
+static leaf_status carry_skip(struct connection *target, int64_t opaque_skipped, leaf_error *error)
+{
+    for (bool won = opaque_skipped == 0; !won;) {
+        struct survey survey;
+        TRY(standing_survey(target, 0, &survey, error));
+        survey.standing.opaque_skipped = larger(survey.standing.opaque_skipped, opaque_skipped);
+        TRY(standing_write(target, &survey.standing, &won, error));
+    }
+    return LEAF_OK;
+}
+
 static leaf_status seal(struct move *move, leaf_error *error)
 {
+    struct survey source;
+    TRY(standing_survey(&move->source, 0, &source, error));
+    TRY(refuse_unless_open(&source, error));
+
     /* A rehearsal, rolled back, so that a target that cannot take it all stops no node. */
     TRY(carry(move, error));
     connection_close(&move->target);
+    TRY(carry_skip(&move->target, source.standing.opaque_skipped, error));
 
     struct step steps[] = {
         {.statement = SQL_OPEN},

@@ -22,12 +22,8 @@ leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view, leaf_error
     struct survey survey;
     TRY(ledger_read_meta(&store->connection, &meta, error));
     TRY(standing_survey(&store->connection, 0, &survey, error));
-    const struct standing *standing = &survey.standing;
-    *view = (leaf_store_view){.held = standing->phase == PHASE_HELD ||
-                                      standing->phase == PHASE_SETTLING ||
-                                      (hold_is_due(&survey) && standing->site[0] != '\0'),
-                              .in_doubt = standing->phase == PHASE_DOUBTED ||
-                                          (standing->evidence & EVIDENCE_SOME_IN_DOUBT)};
+    *view = (leaf_store_view){.held = hold_is_pending(&survey),
+                              .in_doubt = hold_left_doubt(&survey.standing)};
     snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, meta.identity);
     return LEAF_OK;
 }

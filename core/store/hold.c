@@ -10,6 +10,18 @@ bool hold_is_due(const struct survey *survey)
     return strcmp(survey->site, survey->standing.site) != 0;
 }
 
+bool hold_is_pending(const struct survey *survey)
+{
+    const struct standing *standing = &survey->standing;
+    return standing->phase == PHASE_HELD || standing->phase == PHASE_SETTLING ||
+           (hold_is_due(survey) && standing->site[0] != '\0');
+}
+
+bool hold_left_doubt(const struct standing *standing)
+{
+    return standing->phase == PHASE_DOUBTED || (standing->evidence & EVIDENCE_SOME_IN_DOUBT);
+}
+
 static void note_last_seen(void *last_ms, const struct member *member, int64_t now_ms)
 {
     (void)now_ms;

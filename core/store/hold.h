@@ -10,6 +10,12 @@
 /* Whether the store is not on the site that it records. */
 bool hold_is_due(const struct survey *survey);
 
+/* Whether a hold is under way, or the next node will begin one. */
+bool hold_is_pending(const struct survey *survey);
+
+/* Whether any counter awaits an operator. */
+bool hold_left_doubt(const struct standing *standing);
+
 /* Begins a new epoch on the present site. A store that no node has used needs no hold, unless
  * `evidence` says otherwise. */
 LEAF_CHECKED leaf_status hold_begin(struct connection *connection, struct survey *survey,
