@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define RETRY_US (50 * MILLISECOND_US)
+#define TABLE_GAP_US SECOND_US /* longer than a restore takes to replace a table that it drops */
 #define EXAMINE_US (60 * SECOND_US)
 #define EXPIRE_US (3600 * SECOND_US)
 
@@ -24,10 +25,11 @@ struct contact {
     char identity[META_SIZE];
     struct risks risks;
     /* The rest is its thread's alone. */
-    bool started;   /* leaf_open has got past the first try */
-    bool bound;     /* the folder is known to be the store's */
-    bool made;      /* the store has suited the node at some time */
-    bool storeless; /* it is pinned, serves no tags, and has no store */
+    bool started;       /* leaf_open has got past the first try */
+    bool bound;         /* the folder is known to be the store's */
+    bool made;          /* the store has suited the node at some time */
+    bool storeless;     /* it is pinned, serves no tags, and has no store */
+    int64_t unbound_us; /* since when tables or the identity have been missing, or 0 */
     int64_t rested_at_us, examined_epoch, examine_at_us, expire_at_us;
 };
 
@@ -45,6 +47,18 @@ static leaf_status check_home(struct contact *contact, struct connection *connec
                : status;
 }
 
+/* What vanishes under a running node is most likely on its way back, in a restore. */
+static leaf_status await_restore(struct contact *contact, struct connection *connection,
+                                 leaf_error *error)
+{
+    const int64_t now_us = clock_steady_us();
+    contact->unbound_us = contact->unbound_us != 0 ? contact->unbound_us : now_us;
+    if (now_us - contact->unbound_us < TABLE_GAP_US) {
+        return connection_fail(connection, STORE_CHANGED, error, "it may be being restored");
+    }
+    return ledger_check_at_rest(connection, error);
+}
+
 /* Nothing is written, to the store or to the folder, until they are known to belong together. */
 static leaf_status bind(struct contact *contact, struct connection *connection, struct meta *meta,
                         leaf_error *error)
@@ -57,6 +71,7 @@ static leaf_status bind(struct contact *contact, struct connection *connection, 
         connection->fault = STORE_FINE;
         return home_refuse_unnamed(home->config, error);
     }
+    TRY(contact->made ? await_restore(contact, connection, error) : LEAF_OK);
     const char *remembered = home->identity[0] != '\0' ? home->identity : NULL;
     TRY(ledger_attach(connection, remembered, error));
     TRY(meta->identity[0] == '\0' ? ledger_read_meta(connection, meta, error) : LEAF_OK);
@@ -121,6 +136,7 @@ static leaf_status check_store(struct contact *contact, struct connection *conne
     if (!attached || strcmp(meta.identity, contact->home->identity) != 0) {
         TRY(bind(contact, connection, &meta, error));
     }
+    contact->unbound_us = 0;
     TRY(membership_survey(contact->membership, connection, error));
     TRY(snowflake_check_store(contact->snowflake, connection, &meta, !contact->made, error));
     TRY(counters_check_store(contact->counters, connection, &meta, error));

@@ -147,6 +147,9 @@ leaf_status membership_survey(struct membership *membership, struct connection *
         settled = !hold_is_due(survey) && !(lost && survey->standing.phase == PHASE_OPEN);
         if (!settled) {
             withdraw_clearance(membership);
+            TRY(hold_is_due(survey) && survey->standing.site[0] != '\0'
+                    ? ledger_check_at_rest(connection, error)
+                    : LEAF_OK);
             TRY(hold_begin(connection, survey, membership->pending.evidence, &settled, error));
         }
     }

@@ -122,6 +122,8 @@ struct driver {
     void (*disconnect)(struct connection *connection);
     /* Says why SQL_OPEN found the store closed. */
     leaf_status (*fail_as_closed)(struct connection *connection, leaf_error *error);
+    /* Fails if a table has only just been made. NULL where a restore comes at a stroke. */
+    leaf_status (*check_tables_at_rest)(struct connection *connection, leaf_error *error);
     bool may_be_remade;        /* tables that vanish under a running node are created again */
     const char *way_to_tables; /* when they are missing or forbidden */
     const struct examination *examinations; /* up to one with no subject */

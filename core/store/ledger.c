@@ -134,6 +134,13 @@ leaf_status ledger_attach(struct connection *connection, const char *identity, l
     return ledger_read(connection, probe, error);
 }
 
+leaf_status ledger_check_at_rest(struct connection *connection, leaf_error *error)
+{
+    const struct driver *driver = connection->driver;
+    return driver->check_tables_at_rest != NULL ? driver->check_tables_at_rest(connection, error)
+                                                : LEAF_OK;
+}
+
 leaf_status ledger_explain_tables(const struct connection *connection, leaf_error *error)
 {
     if (connection->fault == STORE_NO_TABLE) {

@@ -27,6 +27,10 @@ LEAF_CHECKED leaf_status ledger_commit(struct connection *connection, leaf_error
 LEAF_CHECKED leaf_status ledger_attach(struct connection *connection, const char *identity,
                                        leaf_error *error);
 
+/* Fails while a dump may still be loading. A table or row that a node added would end the restore
+ * half way, with marks missing. */
+LEAF_CHECKED leaf_status ledger_check_at_rest(struct connection *connection, leaf_error *error);
+
 /* Adds the way out to the error of a call that found a table missing or forbidden. */
 leaf_status ledger_explain_tables(const struct connection *connection, leaf_error *error);
 

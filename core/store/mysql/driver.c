@@ -247,6 +247,24 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
                            db->host, db->port);
 }
 
+static void note_any(void *any, const struct value *row)
+{
+    (void)row;
+    *(bool *)any = true;
+}
+
+static leaf_status check_tables_at_rest(struct connection *connection, leaf_error *error)
+{
+    bool any_new = false;
+    struct step steps[] = {{.statement = SQL_BEGIN_READING},
+                           {SQL_LIST_NEW_TABLES, .on_row = note_any, &any_new},
+                           {.statement = SQL_COMMIT}};
+    TRY(RUN(connection, steps, error));
+    return any_new ? connection_fail(connection, STORE_CHANGED, error,
+                                     "its tables have just been made anew, as by a restore")
+                   : LEAF_OK;
+}
+
 const struct driver mysql_driver = {
     .statements = mysql_statements,
     .list_max = SIZE_MAX,
@@ -255,6 +273,7 @@ const struct driver mysql_driver = {
     .run = run,
     .disconnect = mysql_session_close,
     .fail_as_closed = fail_as_closed,
+    .check_tables_at_rest = check_tables_at_rest,
     .may_be_remade = true,
     .way_to_tables = "have an administrator run sql/mysql.sql, and grant this account SELECT, "
                      "INSERT and UPDATE on its tables, and DELETE on leaf_node and leaf_rate",

@@ -20,6 +20,8 @@
     X(READ_TIME, "n")                                                                              \
     /* the identity that sql/mysql.sql is to give a new store, or NULL */                          \
     X(SET_IDENTITY, "")                                                                            \
+    /* -> a row for each of the tables that was made in about the last second */                   \
+    X(LIST_NEW_TABLES, "t")                                                                        \
     /* -> the tables and views that have the columns of leaf_alloc */                              \
     X(LIST_TABLES_OF_TAGS, "t")                                                                    \
     /* -> the character set and the collation of leaf_alloc.biz_tag */                             \

@@ -105,6 +105,15 @@ WHERE Variable_name IN
     ('innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'wsrep_on')
   OR Variable_name LIKE 'rpl_semi_sync%' OR Variable_name LIKE 'group_replication%'
 
+--> own_tables
+'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store'
+
+-- create_time is rounded down to a second.
+--> LIST_NEW_TABLES
+SELECT table_name FROM information_schema.tables
+WHERE table_schema = DATABASE() AND table_name IN ('leaf_alloc', {own_tables})
+  AND ABS(UNIX_TIMESTAMP(NOW(3)) - UNIX_TIMESTAMP(create_time)) < 1.5
+
 --> LIST_TABLES_OF_TAGS
 SELECT table_name FROM information_schema.columns
 WHERE table_schema = DATABASE() AND column_name IN ('biz_tag', 'max_id', 'step')
@@ -119,7 +128,7 @@ GROUP BY table_name HAVING COUNT(*) = 3
 --> LIST_OTHER_ENGINES
 SELECT table_name, engine FROM information_schema.tables
 WHERE table_schema = DATABASE() AND engine <> 'InnoDB' AND ({holds_tags} OR table_name IN
-  ('leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store'))
+  ({own_tables}))
 
 --> DESCRIBE_COLUMNS
 SELECT
