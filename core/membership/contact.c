@@ -8,7 +8,8 @@
 #include <string.h>
 
 #define RETRY_US (50 * MILLISECOND_US)
-#define TABLE_GAP_US SECOND_US /* longer than a restore takes to replace a table that it drops */
+#define TABLE_GAP_US SECOND_US    /* longer than a restore takes to replace a table that it drops */
+#define RECALL_US (5 * SECOND_US) /* and than running nodes take to put an identity back */
 #define EXAMINE_US (60 * SECOND_US)
 #define EXPIRE_US (3600 * SECOND_US)
 
@@ -47,16 +48,34 @@ static leaf_status check_home(struct contact *contact, struct connection *connec
                : status;
 }
 
-/* What vanishes under a running node is most likely on its way back, in a restore. */
+/* What has vanished from a store is most likely on its way back, in a restore. */
 static leaf_status await_restore(struct contact *contact, struct connection *connection,
-                                 leaf_error *error)
+                                 int64_t patience_us, leaf_error *error)
 {
     const int64_t now_us = clock_steady_us();
     contact->unbound_us = contact->unbound_us != 0 ? contact->unbound_us : now_us;
-    if (now_us - contact->unbound_us < TABLE_GAP_US) {
-        return connection_fail(connection, STORE_CHANGED, error, "it may be being restored");
+    if (now_us - contact->unbound_us < patience_us) {
+        return connection_fail(connection, STORE_CHANGED, error,
+                               "it lacks tables or its identity, as during a restore");
     }
     return ledger_check_at_rest(connection, error);
+}
+
+static void note_any(void *any, const struct member *member, int64_t now_ms)
+{
+    (void)member, (void)now_ms;
+    *(bool *)any = true;
+}
+
+/* A store that lists nodes has had an identity, and a new one would lock their folders out. */
+static leaf_status make_identity(struct contact *contact, struct connection *connection,
+                                 char identity[META_SIZE], leaf_error *error)
+{
+    bool had_one = false;
+    TRY(standing_list_members(connection, note_any, &had_one, error));
+    TRY(had_one ? await_restore(contact, connection, RECALL_US, error) : LEAF_OK);
+    meta_make_random(identity, IDENTITY_BYTES);
+    return LEAF_OK;
 }
 
 /* Nothing is written, to the store or to the folder, until they are known to belong together. */
@@ -71,13 +90,13 @@ static leaf_status bind(struct contact *contact, struct connection *connection, 
         connection->fault = STORE_FINE;
         return home_refuse_unnamed(home->config, error);
     }
-    TRY(contact->made ? await_restore(contact, connection, error) : LEAF_OK);
+    TRY(contact->made ? await_restore(contact, connection, TABLE_GAP_US, error) : LEAF_OK);
     const char *remembered = home->identity[0] != '\0' ? home->identity : NULL;
     TRY(ledger_attach(connection, remembered, error));
     TRY(meta->identity[0] == '\0' ? ledger_read_meta(connection, meta, error) : LEAF_OK);
     if (meta->identity[0] == '\0') {
         char identity[META_SIZE];
-        meta_make_random(identity, IDENTITY_BYTES);
+        TRY(remembered == NULL ? make_identity(contact, connection, identity, error) : LEAF_OK);
         TRY(ledger_offer_meta(connection, META_IDENTITY, remembered ? remembered : identity, meta,
                               error));
     }
