@@ -30,6 +30,17 @@ catch_up() {
 
 begin_replication() { crown db1 db2 db3; }
 
+# A former primary may have commits that its successor lacks, so it starts again from a dump.
+rebuild_replica() {
+    local dump=$dir/$1/dump.sql position
+    MYSQL_PWD=$(<"$dir/$primary/password") mariadb-dump --no-defaults --host=127.0.0.1 --user=leaf \
+        --port="$(<"$dir/$primary/port")" --single-transaction --master-data=2 --gtid leaf >"$dump"
+    position=$(sed -n "s/^-- SET GLOBAL gtid_slave_pos='\(.*\)';/\1/p" "$dump")
+    "$scripts/throwaway-db" sql "$dir/$1" <"$dump"
+    sql "$1" "RESET MASTER; SET GLOBAL gtid_binlog_state = '$position'"
+    follow "$1" "$primary"
+}
+
 describe() {
     sql "$1" "SELECT CONCAT('  at ', @@gtid_binlog_pos, IF(@@read_only, ', read-only', ''))"
 }

@@ -1,15 +1,14 @@
 /* Three nodes under load on scripts/throwaway-cluster, while its primary dies or changes. With
  * TEST_DB_BIN set, MySQL's Group Replication stands in for semi-synchronous MariaDB. */
+#include "tests/support/cluster.h"
 #include "tests/support/load.h"
 
 #include <stdio.h>
 
-#define SCRIPT "scripts/throwaway-cluster"
 #define WRITER_PATH "/api/sequence/get/probe"
 
 enum {
-    NODE_COUNT = 3,
-    RECOVERY_MS = 3000,
+    RECOVERY_MS = 3000
 };
 
 /* The warm tag's buffers outlast a test. The other tags reserve all the time. */
@@ -26,30 +25,14 @@ static const struct traffic {
 };
 
 struct cluster {
-    struct leafd nodes[NODE_COUNT];
+    struct leafd *nodes;
     struct load *loads[LENGTH(traffic)];
 };
 
-static const char *run_script(const char *const *args)
-{
-    struct process *script = process_start(NULL, args_join(ARGS(SCRIPT), args));
-    WAIT_AT_MOST(3 * (int64_t)PATIENCE_MS, !process_running(script));
-    ck_assert_msg(script->status == 0, "%s: %s", args[0], process_log(script));
-    return process_output(script);
-}
-
-#define script(...) run_script(ARGS(__VA_ARGS__))
-
 static int64_t primary_number(const char *query)
 {
-    return strtoll(script("sql", "--batch", "--skip-column-names", "--execute", query), NULL, 10);
-}
-
-/* It fails unless every node stops cleanly, which a sanitizer's report prevents. */
-static void stop_cluster(void *unused)
-{
-    (void)unused;
-    script("stop");
+    return strtoll(cluster_do("sql", "--batch", "--skip-column-names", "--execute", query), NULL,
+                   10);
 }
 
 static const char *const *lossless(void)
@@ -60,21 +43,9 @@ static const char *const *lossless(void)
 
 static struct cluster *start_cluster(const char *const *replication)
 {
-    /* A new node's snowflake span is 10 s, which a failover on a loaded machine could outlast.
-     * Borrowing adds to it what half a minute of uptime would. */
-    setenv("CLUSTER_DIR", temp_path("cluster"), true);
-    const char *status =
-        run_script(args_join(args_join(ARGS("start", "--fast"), replication),
-                             ARGS("--", "--segment-reserve-for=1s", "--snowflake-borrow=50s")));
-    test_defer(stop_cluster, NULL);
-
     struct cluster *cluster = test_alloc(sizeof *cluster);
-    for (int i = 0; i < NODE_COUNT; i++) {
-        status = strstr(status + 1, "http://");
-        ck_assert_ptr_nonnull(status);
-        cluster->nodes[i].url = textf("%.*s", (int)strcspn(status, "\n"), status);
-    }
-    script("leafctl", "tag", "add", "busy", "invoices", "orders", "probe", "--step=100");
+    cluster->nodes = cluster_start(replication);
+    cluster_do("leafctl", "tag", "add", "busy", "invoices", "orders", "probe", "--step=100");
     return cluster;
 }
 
@@ -91,12 +62,12 @@ static void start_traffic(struct cluster *cluster)
     struct leafd *nodes = cluster->nodes;
     for (size_t i = 0; i < LENGTH(traffic); i++) {
         struct history *history = history_new();
-        for (int n = 0; n < NODE_COUNT; n++) {
+        for (int n = 0; n < CLUSTER_NODES; n++) {
             WAIT_UNTIL(history_try(history, &nodes[n], traffic[i].path) != 0);
         }
         history->failed = 0;
         cluster->loads[i] = load_start(history, NODES(&nodes[0], &nodes[1], &nodes[2]),
-                                       traffic[i].path, .clients = NODE_COUNT, .pause_ms = 20);
+                                       traffic[i].path, .clients = CLUSTER_NODES, .pause_ms = 20);
     }
     wait_for_traffic(cluster);
 }
@@ -121,9 +92,9 @@ static void assert_promises_kept(struct cluster *cluster)
 static void change_primary(struct cluster *cluster, const char *command)
 {
     int64_t began_ms = steady_ms();
-    script(command);
+    cluster_do(command);
     int64_t changed_ms = steady_ms();
-    for (int i = 0; i < NODE_COUNT; i++) {
+    for (int i = 0; i < CLUSTER_NODES; i++) {
         WAIT_UNTIL(leafd_get(&cluster->nodes[i], WRITER_PATH).status == 200);
     }
     int64_t recovery_ms = steady_ms() - changed_ms;
@@ -135,10 +106,16 @@ static void change_primary(struct cluster *cluster, const char *command)
 static size_t times_logged(const char *text)
 {
     size_t count = 0;
-    for (int n = 1; n <= NODE_COUNT; n++) {
-        count += text_count(file_text(temp_path(textf("cluster/node%d/log", n))), text);
+    for (int n = 0; n < CLUSTER_NODES; n++) {
+        count += text_count(cluster_log(n), text);
     }
     return count;
+}
+
+static void assert_no_alarm(void)
+{
+    ck_assert_uint_eq(times_logged("lost commits"), 0);
+    ck_assert_int_lt(primary_number("SELECT max_id FROM leaf_alloc WHERE biz_tag = 'probe'"), 100);
 }
 
 TEST(a_planned_switch_and_then_a_killed_primary_lose_nothing)
@@ -149,49 +126,52 @@ TEST(a_planned_switch_and_then_a_killed_primary_lose_nothing)
     wait_for_traffic(cluster);
     ck_assert_uint_ge(times_logged("read-only") + times_logged("read only"), 1);
 
-    script("kill-primary");
+    cluster_do("kill-primary");
     assert_refused(leafd_get(&cluster->nodes[0], WRITER_PATH), 503, "unavailable");
     change_primary(cluster, "promote");
     assert_promises_kept(cluster);
-    ck_assert_uint_eq(times_logged("has lost"), 0);
+    assert_no_alarm();
 }
 
 TEST(a_primary_cut_off_from_its_replicas_grants_nothing_that_they_lack)
 {
     struct cluster *cluster = start_cluster(NULL);
     start_traffic(cluster);
-    script("cut-replicas");
+    cluster_do("cut-replicas");
     assert_refused(leafd_get(&cluster->nodes[0], WRITER_PATH), 503, "unavailable");
-    script("kill-primary");
+    cluster_do("kill-primary");
     change_primary(cluster, "promote");
     assert_promises_kept(cluster);
-    ck_assert_uint_eq(times_logged("has lost"), 0);
+    assert_no_alarm();
 }
 
 TEST(nodes_repair_the_tags_leases_and_key_that_a_lagging_replica_lacks)
 {
     struct cluster *cluster = start_cluster(ARGS("--async"));
-    script("cut-replicas");
+    cluster_do("cut-replicas");
     const char *count_renewed =
         textf("SELECT COUNT(*) FROM leaf_worker WHERE reserved_until_ms > %" PRId64,
               primary_number("SELECT COALESCE(MAX(reserved_until_ms), 0) FROM leaf_worker"));
     start_traffic(cluster);
-    while (primary_number(count_renewed) < NODE_COUNT) {
+    while (primary_number(count_renewed) < CLUSTER_NODES) {
         wait_for_traffic(cluster);
     }
     const char *ask_key = "SELECT CRC32(value) FROM leaf_meta WHERE name = 'opaque_key'";
     int64_t key = primary_number(ask_key);
     ck_assert_int_ne(key, 0);
 
-    script("kill-primary");
+    cluster_do("kill-primary");
     change_primary(cluster, "promote");
-    WAIT_UNTIL(times_logged("forgot the lease") == NODE_COUNT);
+    WAIT_UNTIL(times_logged("forgot the lease") == CLUSTER_NODES);
     WAIT_UNTIL(times_logged("lost the opaque key; repaired") > 0);
     WAIT_UNTIL(times_logged("the mark of tag \"leaf-segment-test\"") > 0);
     WAIT_UNTIL(times_logged("the mark of tag \"busy\"") > 0);
     WAIT_UNTIL(times_logged("the mark of tag \"invoices\"") > 0);
     WAIT_UNTIL(times_logged("the mark of tag \"orders\" (digits 15)") > 0);
+    for (int n = 0; n < CLUSTER_NODES; n++) {
+        assert_contains(cluster_log(n), "has lost commits: it has this node's");
+    }
     assert_promises_kept(cluster);
     ck_assert_int_eq(primary_number(ask_key), key);
-    ck_assert_int_eq(primary_number(count_renewed), NODE_COUNT);
+    ck_assert_int_eq(primary_number(count_renewed), CLUSTER_NODES);
 }
