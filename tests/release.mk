@@ -12,3 +12,11 @@ $(RELEASED)/leafd: tests/release.mk
 	env -i PATH="$$PATH" make --silent -C $(@D) -j$(shell nproc) BUILD=. all
 
 $(BUILD)/tests/integration/reservation_test: | $(RELEASED)/leafd
+
+# Its server, on this build's shared library.
+$(BUILD)/tests/old-leafd: $(RELEASED)/leafd | $(BUILD)/libleaf.so
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $$(find $(RELEASED)/obj/server -name '*.o' ! -path '*/ctl/*') -L$(BUILD) -lleaf \
+	    $(call package_libs,$(SERVER_PACKAGES)) $(CORE_LIBS)
+
+$(BUILD)/tests/integration/upgrade_test: | $(BUILD)/tests/old-leafd
