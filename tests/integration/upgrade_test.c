@@ -4,16 +4,14 @@
 #include "tests/support/leafctl.h"
 #include "tests/support/load.h"
 
-#include <limits.h>
-
-#define RELEASED "build/released"
-#define OLD_LEAFD RELEASED "/leafd"
+#define OLD_LEAFD "build/released/leafd"
+#define OLD_LEAFCTL "build/released/leafctl"
 #define FOREIGN "belongs to another store"
 
 #define old_leafctl(db, ...) run_old_leafctl(db, ARGS(__VA_ARGS__))
 static const char *run_old_leafctl(const struct db *db, const char *const *args)
 {
-    const char *const *command = ARGS(RELEASED "/leafctl", "--db-url", db->url, "--data-dir",
+    const char *const *command = ARGS(OLD_LEAFCTL, "--db-url", db->url, "--data-dir",
                                       db->data_dir ? db->data_dir : temp_path("operator"));
     return assert_succeeded(process_run(args_join(command, args)));
 }
@@ -189,8 +187,7 @@ TEST(an_account_with_the_old_grants_is_told_what_it_lacks)
 /* Release 1.0.0's own leafd and leafctl use most of its leaf.h. */
 TEST_EACH(programs_built_against_the_old_header_run_on_this_library, DB_KINDS)
 {
-    char folder[PATH_MAX];
-    ck_assert_ptr_nonnull(realpath(build_path("."), folder));
+    const char *folder = test_keep(realpath(build_path("."), NULL));
     const char *const *env = ARGS(textf("LD_LIBRARY_PATH=%s", folder));
     const char *program = build_path("tests/old-leafd");
     assert_contains(process_finish(process_start(env, ARGS("ldd", program))).output,

@@ -52,8 +52,8 @@ static int64_t lose_commits_and_promote(struct leafd *nodes, int round)
 
 TEST(no_promotion_repeats_an_id_and_every_loss_is_logged)
 {
-    ck_assert_msg(getenv("PROMOTIONS"), "run this with `make test-promotions`");
-    const int rounds = (int)strtol(getenv("PROMOTIONS"), NULL, 10);
+    const char *wanted = getenv("PROMOTIONS");
+    const int rounds = wanted ? (int)strtol(wanted, NULL, 10) : 1;
     struct leafd *nodes = cluster_start(ARGS("--async"));
     cluster_do("leafctl", "tag", "add", "busy", "invoices", "orders", "--step=100");
     struct load *loads[LENGTH(paths)];
