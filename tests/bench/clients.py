@@ -33,10 +33,10 @@ def calls(program: Command, node: Server, kind: str, threads: int = 1) -> Job:
 
 
 def longest_call_ms(rig: Rig, program: Command, fault: signal.Signals) -> float:
-    """The run outlasts the second for which a client waits on a silent node."""
+    """The run outlasts the stock, and then the second for which a client waits on a silent node."""
     store = rig.store("MariaDB")
     victim, survivor = rig.leafd(store), rig.leafd(store)
-    command = [*program, "steady", 1, WARM_UP_MS, 1500, TAG, url(victim), url(survivor)]
+    command = [*program, "steady", 1, WARM_UP_MS, 4000, TAG, url(victim), url(survivor)]
     with subprocess.Popen(pinned(CORES, command), stdout=subprocess.PIPE, text=True) as caller:
         assert caller.stdout
         caller.stdout.readline()
