@@ -104,7 +104,9 @@ leaf_status leaf_store_fork(leaf_store *store, leaf_error *error)
     };
     TRY(ledger_begin(connection, error));
     TRY(RUN(connection, steps, error));
-    return ledger_commit(connection, error);
+    TRY(ledger_commit(connection, error));
+    /* An embedded store is served from its own folder, or not at all. */
+    return store->config.db.embedded ? home_adopt(&store->config, identity, true, error) : LEAF_OK;
 }
 
 /* Begins the hold that the first node would have begun. */
