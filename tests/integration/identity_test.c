@@ -221,6 +221,16 @@ TEST(a_forked_copy_serves_at_once_and_refuses_the_folders_of_its_original)
     assert_contains(leafd_refusal(.db = staging, .data_dir = node->options.data_dir), FOREIGN);
 }
 
+TEST(a_copied_folder_serves_its_embedded_store_after_a_fork)
+{
+    struct db *original = with_orders(db_new(DB_EMBEDDED), 1), *copy = db_new(DB_EMBEDDED);
+    const char *folder = folder_that_served(original, issued_new());
+    assert_succeeded(process_run(ARGS("cp", "-aT", folder, copy->data_dir)));
+    leafctl_ok(copy, "store", "fork");
+    ck_assert_str_ne(identity_of(copy), identity_of(original));
+    ck_assert_int_eq(leafd_id(leafd_start(.db = copy), SEQUENCE), db_max_id(original, "orders"));
+}
+
 /* Five of 512 workers are all alike once in 7 x 10^10 runs. */
 TEST_EACH(unrelated_stores_begin_their_leases_at_unrelated_workers, DB_KINDS)
 {

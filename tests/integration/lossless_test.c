@@ -101,6 +101,18 @@ TEST(one_folder_vouches_for_the_nodes_that_died_with_the_server)
     assert_no_alarm(issued_take(issued, kept));
 }
 
+TEST(a_database_dumped_with_its_nodes_stopped_goes_on_elsewhere_with_no_gap)
+{
+    const struct issued issued = issued_new();
+    struct db *db = store_for(optimize), *elsewhere = db_new(DB_MYSQL);
+    struct leafd *node = issued_take(issued, leafd_start(.db = db));
+    leafd_stop(node);
+    dump_restore(elsewhere, dump_take(db));
+    node = leafd_start(.db = elsewhere, .data_dir = node->options.data_dir);
+    ck_assert_int_eq(issued_next(issued, node), db_max_id(db, "orders"));
+    assert_no_alarm(issued_take(issued, node));
+}
+
 TEST(an_embedded_store_that_is_copied_after_a_clean_stop_leaves_no_gap)
 {
     const struct issued issued = issued_new();

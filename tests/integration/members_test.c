@@ -176,6 +176,18 @@ TEST(a_pin_with_no_database_and_no_saved_time_waits_out_what_could_have_been_bor
     ck_assert_int_gt(leafd_id(leafd_start(.args = args), SNOWFLAKE), last);
 }
 
+TEST(a_claim_moves_with_its_store)
+{
+    struct db *embedded = db_new(DB_EMBEDDED), *db = db_new(DB_MYSQL);
+    struct leafd *holder = leafd_start(.db = embedded, .args = PINNED);
+    const int64_t last = leafd_id(holder, SNOWFLAKE);
+    leafd_kill(holder);
+    leafctl_ok(embedded, "move", db->url);
+    assert_contains(leafd_refusal(.db = db, .args = PINNED), CLAIMED);
+    holder = leafd_start(.db = db, .data_dir = embedded->data_dir, .args = PINNED);
+    ck_assert_int_gt(leafd_id(holder, SNOWFLAKE), last);
+}
+
 TEST(a_restored_store_learns_again_who_holds_a_pin)
 {
     struct db *db = db_new(DB_MYSQL);

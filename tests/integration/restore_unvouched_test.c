@@ -4,6 +4,7 @@
 #include "tests/support/leafctl.h"
 
 #define NIGHT_MS (8 * INT64_C(3600000))
+#define COUPON "/api/opaque/get/coupons?digits=8"
 #define RESUME "leafctl store resume"
 
 /* Returns the node whose folder remembers what the store has lost. */
@@ -12,7 +13,7 @@ static struct leafd *lose_commits(struct db *db, struct issued issued)
     db_add_tag(db, "orders", 1, 100);
     db_add_tag(db, "coupons", 1, 100);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
-    leafd_id(node, "/api/opaque/get/coupons?digits=8");
+    leafd_id(node, COUPON);
     const char *dump = dump_take(db);
     for (int i = 0; i < 3; i++) {
         issued_take(issued, node);
@@ -22,14 +23,21 @@ static struct leafd *lose_commits(struct db *db, struct issued issued)
     return node;
 }
 
-TEST(after_a_brief_silence_the_counters_skip_by_themselves)
+TEST(after_a_brief_silence_the_counters_that_have_room_skip_by_themselves)
 {
     const struct issued issued = issued_new();
     struct db *db = db_new(DB_MYSQL);
     lose_commits(db, issued);
+    db_run(db,
+           "UPDATE leaf_mark SET high_water = 88000000 WHERE biz_tag = 'coupons' AND digits = 8");
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     assert_contains(process_log(node->process), "have skipped ahead");
-    assert_contains(leafctl_ok(db, "store", "show"), "open");
+    assert_contains(leafd_get(node, COUPON).body, RESUME);
+
+    const int64_t next = issued_next(issued, node) + 1;
+    leafctl_ok(db, "store", "resume", "--skip=1000");
+    WAIT_UNTIL(leafd_get(node, COUPON).status == 200);
+    ck_assert_int_eq(issued_next(issued, node), next);
 }
 
 TEST(after_a_long_silence_tags_are_refused_until_a_folder_that_remembers_returns)

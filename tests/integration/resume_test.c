@@ -60,6 +60,24 @@ TEST_EACH(a_store_resumed_before_any_node_starts_needs_no_hold, DB_KINDS)
     assert_failed(leafctl(db, "store", "resume"), 2, "not in doubt");
 }
 
+TEST(the_estimate_is_ten_times_what_the_recorded_rate_would_have_used)
+{
+    struct db *db = db_new(DB_MYSQL);
+    db_add_tag(db, "orders", 1, 100);
+    struct leafd *node = leafd_start(.db = db);
+    WAIT_UNTIL(leafd_get(node, SEQUENCE "?count=10000").status == 200 &&
+               db_number(db, "SELECT COUNT(*) FROM leaf_rate WHERE per_second >= 10000") > 0);
+    const char *dump = dump_take(db);
+    leafd_stop(node);
+    dump_restore(db, dump);
+    dump_age(db, NIGHT_MS);
+    const int64_t next = db_max_id(db, "orders");
+    const int64_t used = db_number(db, "SELECT per_second FROM leaf_rate") * NIGHT_MS / 1000;
+    leafctl_ok(db, "store", "resume");
+    ck_assert_int_ge(db_max_id(db, "orders"), next + 10 * used);
+    ck_assert_int_lt(db_max_id(db, "orders"), next + 11 * used);
+}
+
 TEST_EACH(resume_skips_exactly_as_far_as_it_is_told, DB_KINDS)
 {
     const struct issued issued = issued_new();
