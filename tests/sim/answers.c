@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "ids/permutation.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/report.h"
 #include "tests/sim/spaces.h"
 
@@ -15,7 +16,7 @@ struct node_record {
     leaf_uuid uuid;
 };
 
-static struct record {
+static struct answers {
     struct node_record nodes[HOSTS_MAX];
     int64_t plain[TAGS_MAX]; /* the highest that any node has issued */
     bool reset[TAGS_MAX];
@@ -23,7 +24,7 @@ static struct record {
 
 void answers_init(void)
 {
-    record = (struct record){0};
+    record = (struct answers){0};
 }
 
 static struct node_record *record_of(const struct process *process)
@@ -63,25 +64,23 @@ static void expect_committed(const struct request *request, int64_t end, int64_t
            request->number, end, committed);
 }
 
-/* A wrong key would seldom repeat an ID in so short a run, but it shows in the position. */
 void answers_expect_key(const struct request *request, const char *secret)
 {
     uint8_t bytes[SECRET_BYTES], key[PERMUTATION_KEY_BYTES];
     sodium_hex2bin(bytes, sizeof bytes, secret, strlen(secret), NULL, NULL, NULL);
     permutation_key(bytes, tag_names[request->tag], request->digits, key);
-    expect_committed(request, permutation_invert(key, request->digits, request->first_id) + 1,
-                     losses_highest_committed(mark_key(request->tag, request->digits)));
+    expect(permutation_invert(key, request->digits, request->first_id) == request->first_position,
+           "#%d is served under another key", request->number);
 }
 
-/* Each of these three checks one run, which must exceed `above`, and returns its space. */
+/* Each of these three checks one run, which must exceed `above`. */
 
-static struct space *check_plain(const struct request *request, leaf_range run, int64_t above)
+static void check_plain(const struct request *request, leaf_range run, int64_t above)
 {
     const int tag = request->tag, key = mark_key(tag, 0);
-    struct space *space = space_of_row(key);
     expect_committed(request, run.end, losses_highest_committed(key));
     /* A node keeps its own order through any loss. */
-    if (!record.reset[tag] && (request->mode != LEAF_SEQUENCE || !space->waived)) {
+    if (!record.reset[tag] && (request->mode != LEAF_SEQUENCE || !losses_have_exposed(key))) {
         expect_rising(request, run, above);
     }
     record.plain[tag] = larger(record.plain[tag], run.end - 1);
@@ -89,28 +88,35 @@ static struct space *check_plain(const struct request *request, leaf_range run, 
         int64_t *highest = &record_of(request->process)->segment[tag];
         *highest = larger(*highest, run.end - 1);
     }
-    return space;
+    space_add(space_of_row(key), run);
 }
 
-static struct space *check_opaque(const struct request *request, leaf_range run)
+static void check_opaque(const struct request *request, leaf_range run)
 {
     const int tag = request->tag, digits = request->digits, key = mark_key(tag, digits);
     expect(run.first >= power_of_ten(digits - 1) && run.end <= power_of_ten(digits),
            "#%d gets %" PRId64 ", which has not %d digits", request->number, run.first, digits);
     expect(losses_highest_committed(key) <= 9 * power_of_ten(digits - 1) + 1,
            "more positions are reserved than there are IDs of %d digits", digits);
-    struct space *space = space_of_row(key);
     const char *secret = losses_only_secret();
-    if (secret == NULL) {
-        expect(world.company == FORGETFUL, "#%d is served with no key or a second",
-               request->number);
-        space->waived = true;
-        return space;
-    }
-    if (run.first == request->first_id) {
+    expect(secret != NULL || world.company == FORGETFUL, "#%d is served with no key or a second",
+           request->number);
+    if (secret != NULL && run.first == request->first_id) {
         answers_expect_key(request, secret);
     }
-    return space;
+}
+
+/* Under one key, opaque IDs repeat if and only if their positions do. */
+static void check_positions(struct request *request, const leaf_ids *ids)
+{
+    const int key = mark_key(request->tag, request->digits);
+    request->first_position = ids->runs[0].first;
+    int64_t left = ids->count;
+    for (const leaf_range *run = ids->runs; left > 0; run++) {
+        expect_committed(request, run->end, losses_highest_committed(key));
+        space_add(space_of_row(key), *run);
+        left -= run->end - run->first;
+    }
 }
 
 int64_t snowflake_time_ms(int64_t id)
@@ -121,7 +127,7 @@ int64_t snowflake_time_ms(int64_t id)
     return layout->epoch_ms + (id >> shift) * layout->tick_ms;
 }
 
-static struct space *check_snowflake(const struct request *request, leaf_range run, int64_t above)
+static void check_snowflake(const struct request *request, leaf_range run, int64_t above)
 {
     const struct layout *layout = &world.config.snowflake.layout;
     const struct host *host = request->process->host;
@@ -137,31 +143,38 @@ static struct space *check_snowflake(const struct request *request, leaf_range r
     int64_t *highest = &record_of(request->process)->snowflake;
     *highest = larger(*highest, run.end - 1);
 
-    if (host->pinned) {
-        expect(worker == host->number, "#%d has not the pinned worker", request->number);
+    if (request->process->pin >= 0) {
+        expect(worker == request->process->pin, "#%d has not the pinned worker", request->number);
         expect_committed(request, time_ms + layout->tick_ms,
                          host->folder->pins[worker].reserved_until_ms);
-        return space_of_pins();
+        losses_note_pinned_run(request->process, run);
+    } else {
+        expect(worker >= layout->lease_from, "#%d has a worker that is left to pins",
+               request->number);
+        expect_committed(request, time_ms + layout->tick_ms,
+                         losses_highest_committed(worker_key(worker)));
     }
-    expect_committed(request, time_ms + layout->tick_ms,
-                     losses_highest_committed(worker_key(worker)));
-    return space_of_row(worker_key(worker));
+    space_add(space_of_row(worker_key(worker)), run);
 }
 
 static void check_numbers(struct request *request, leaf_ids *ids)
 {
     int64_t count = 0, runs = 0, above = request->above;
+    if (request->mode == LEAF_OPAQUE) {
+        check_positions(request, ids);
+    }
     for (; ids->count > 0; runs++) {
         const leaf_range run = leaf_ids_read_run(ids, INT64_MAX);
         trace("#%d gets %" PRId64 " to %" PRId64, request->number, run.first, run.end - 1);
         expect(run.first >= 1 && run.end > run.first, "#%d is out of range", request->number);
         request->first_id = runs == 0 ? run.first : request->first_id;
-        struct space *space = request->mode == LEAF_OPAQUE ? check_opaque(request, run)
-                              : request->mode == LEAF_SNOWFLAKE
-                                  ? check_snowflake(request, run, above)
-                                  : check_plain(request, run, above);
-        space_add(space, run);
-        report.totals.unchecked_ids += space->waived ? run.end - run.first : 0;
+        if (request->mode == LEAF_OPAQUE) {
+            check_opaque(request, run);
+        } else if (request->mode == LEAF_SNOWFLAKE) {
+            check_snowflake(request, run, above);
+        } else {
+            check_plain(request, run, above);
+        }
         above = run.end - 1;
         count += run.end - run.first;
     }
@@ -231,7 +244,6 @@ void answers_check_refusal(const struct request *request)
 void answers_begin_reset(int tag)
 {
     record.reset[tag] = true;
-    space_waive(space_of_row(mark_key(tag, 0)), "the tag is reset");
 }
 
 void answers_end_resets(void)
@@ -243,7 +255,6 @@ void answers_end_resets(void)
             for (int host = 0; host < HOSTS_MAX; host++) {
                 record.nodes[host].segment[tag] = 0;
             }
-            space_begin_anew(space_of_row(mark_key(tag, 0)));
         }
     }
 }

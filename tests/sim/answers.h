@@ -15,7 +15,7 @@ void answers_check_refusal(const struct request *request);
 /* Checks that an opaque request was served under that key. */
 void answers_expect_key(const struct request *request, const char *secret);
 
-/* `tag reset` allows repeats and any order, until every node has heard of it. */
+/* `tag reset` allows any order, until every node has heard of it. */
 void answers_begin_reset(int tag);
 void answers_end_resets(void);
 

@@ -12,7 +12,11 @@
 #define LOCK_WAIT_US SECOND_US
 #define POLL_MAX_US (50 * MILLISECOND_US)
 
-struct database primary, replica;
+struct database primary, replica, stranger;
+const int rated_widths[RATED_WIDTHS] = {0, LEAF_DIGITS_MIN, LEAF_DIGITS_MAX};
+
+static int64_t nodes[NODES_MAX];
+static int node_count, runs;
 
 static char texts[256][META_SIZE];
 static size_t text_count;
@@ -29,27 +33,96 @@ int mark_key(int tag, int64_t digits)
 
 int worker_key(int64_t worker)
 {
+    if (worker >= 0 && worker < HOSTS_MAX) {
+        return FIRST_PIN_KEY + (int)worker;
+    }
     expect(worker >= world.config.snowflake.layout.lease_from && worker <= world_top_worker(),
            "worker %" PRId64 " is not one to be leased", worker);
     return FIRST_WORKER_KEY + (int)(world_top_worker() - worker);
 }
 
+int64_t worker_of_key(int key)
+{
+    return key >= FIRST_PIN_KEY ? key - FIRST_PIN_KEY
+                                : world_top_worker() - (key - FIRST_WORKER_KEY);
+}
+
+int node_key(int64_t node)
+{
+    int i = 0;
+    while (i < node_count && nodes[i] != node) {
+        i++;
+    }
+    expect(i < NODES_MAX, "there are too many nodes");
+    node_count += i == node_count;
+    nodes[i] = node;
+    return FIRST_NODE_KEY + i;
+}
+
+int node_keys_end(void)
+{
+    return FIRST_NODE_KEY + node_count;
+}
+
+static void name_site(struct database *database)
+{
+    char site[META_SIZE];
+    snprintf(site, sizeof site, "%" PRId64 " %d", database->tables, database->run);
+    database->site = database_keep_text(site);
+}
+
+static void create(struct database *database, const char *identity)
+{
+    *database = (struct database){.tables = 1};
+    database->rows[IDENTITY_KEY] = (struct row){true, .text = identity};
+    database->rows[STORE_KEY] = (struct row){true, .store.site = ""};
+    database_restart(database);
+}
+
 void database_init(void)
 {
-    primary = (struct database){0};
-    replica = (struct database){.read_only = true};
     text_count = 0;
+    node_count = runs = 0;
+    create(&primary, "0123456789abcdef0123456789abcdef");
+    create(&replica, primary.rows[IDENTITY_KEY].text);
+    create(&stranger, "fedcba9876543210fedcba9876543210");
+    replica.read_only = true;
+}
+
+void database_hang_up(struct database *database)
+{
+    database->hang_ups++;
+    memset(database->lockers, 0, sizeof database->lockers);
 }
 
 void database_restart(struct database *database)
 {
-    database->restarts++;
-    memset(database->lockers, 0, sizeof database->lockers);
+    database_hang_up(database);
+    database->run = ++runs;
+    name_site(database);
+}
+
+void database_remake_tables(struct database *database)
+{
+    database->tables++;
+    name_site(database);
+}
+
+void database_copy(struct database *to, const struct database *from)
+{
+    database_hang_up(to);
+    memcpy(to->rows, from->rows, sizeof to->rows);
+    to->commits = from->commits;
 }
 
 const char *database_keep_text(const char *text)
 {
-    expect(text_count < sizeof texts / sizeof texts[0], "leaf_meta is written too often");
+    for (size_t i = text_count; i > 0; i--) {
+        if (strcmp(texts[i - 1], text) == 0) {
+            return texts[i - 1];
+        }
+    }
+    expect(text_count < sizeof texts / sizeof texts[0], "too many texts are written");
     snprintf(texts[text_count], META_SIZE, "%s", text);
     return texts[text_count++];
 }
@@ -57,10 +130,11 @@ const char *database_keep_text(const char *text)
 struct session *session_open(struct database *database)
 {
     struct session *session = allocated(malloc(sizeof *session));
-    *session = (struct session){.database = database,
-                                .process = fiber_self()->process,
-                                .restarts = database->restarts,
-                                .idle_until_us = NEVER};
+    memset(session, 0, offsetof(struct session, locks));
+    session->database = database;
+    session->process = fiber_self()->process;
+    session->hang_ups = database->hang_ups;
+    session->idle_until_us = NEVER;
     return session;
 }
 
@@ -83,7 +157,7 @@ void session_close(struct session *session)
 
 bool session_is_alive(const struct session *session)
 {
-    return !session->ended && session->restarts == session->database->restarts &&
+    return !session->ended && session->hang_ups == session->database->hang_ups &&
            now_us() < session->idle_until_us;
 }
 
@@ -133,10 +207,14 @@ struct row *session_lock(struct session *session, int key)
         lock = session->lock_count++;
         expect(lock < LOCKS_MAX, "a transaction locks too many rows");
         database->lockers[key] = session;
-        session->locks[lock].key = key;
-        session->locks[lock].row = database->rows[key];
+        session->locks[lock] = (struct lock){key, .row = database->rows[key]};
     }
     return &session->locks[lock].row;
+}
+
+void session_grant(struct session *session, int key, leaf_range range)
+{
+    session->locks[find_lock(session, key)].granted = range;
 }
 
 bool session_would_wait(const struct session *session, int key)
@@ -147,12 +225,19 @@ bool session_would_wait(const struct session *session, int key)
 
 void session_commit(struct session *session)
 {
-    for (int lock = 0; lock < session->lock_count && session_is_alive(session); lock++) {
-        int key = session->locks[lock].key;
-        if (session->database == &primary) {
-            losses_note_commit(session->process, key, &session->locks[lock].row);
+    struct database *database = session->database;
+    if (session->lock_count > 0 && session_is_alive(session)) {
+        expect(database != &stranger, "a node writes to another store");
+        database->commits++;
+        session->signed_commit = session->has_signed ? database->commits : 0;
+        for (struct lock *lock = session->locks; lock < session->locks + session->lock_count;
+             lock++) {
+            if (database == &primary) {
+                losses_note_commit(session->process, lock);
+            }
+            database->rows[lock->key] = lock->row;
         }
-        session->database->rows[key] = session->locks[lock].row;
     }
+    session->has_signed = false;
     unlock_all(session);
 }

@@ -1,8 +1,10 @@
-/* A small database: rows, row locks and transactions, on a primary and a stale replica. */
+/* A small database: rows, row locks and transactions, on a primary, a stale replica and a
+ * stranger. */
 #ifndef SIM_DATABASE_H
 #define SIM_DATABASE_H
 
 #include "store/marks.h"
+#include "store/standing.h"
 #include "tests/sim/world.h"
 
 /* Every row that could exist has a key. */
@@ -10,16 +12,31 @@ enum {
     FIRST_TAG_KEY = 0,
     FIRST_MARK_KEY = FIRST_TAG_KEY + TAGS_MAX,
     FIRST_WORKER_KEY = FIRST_MARK_KEY + TAGS_MAX * WIDTHS, /* the top worker comes first */
-    LAYOUT_KEY = FIRST_WORKER_KEY + LEASES_MAX,
+    FIRST_PIN_KEY = FIRST_WORKER_KEY + LEASES_MAX,
+    LAYOUT_KEY = FIRST_PIN_KEY + HOSTS_MAX,
     SECRET_KEY,
+    IDENTITY_KEY,
     EDIT_KEY,
+    STORE_KEY,
     FILE_KEY, /* locked in place of SQLite's whole file */
-    KEY_COUNT,
+    FIRST_NODE_KEY,
+    KEY_COUNT = FIRST_NODE_KEY + NODES_MAX,
 };
 
 int tag_key(int tag);
 int mark_key(int tag, int64_t digits);
 int worker_key(int64_t worker);
+int64_t worker_of_key(int key);
+
+/* A node gets its key when it is first named. */
+int node_key(int64_t node);
+int node_keys_end(void);
+
+/* The widths that callers ask for, and so the only ones with a rate. */
+enum {
+    RATED_WIDTHS = 3
+};
+extern const int rated_widths[RATED_WIDTHS];
 
 struct row {
     bool exists;
@@ -31,6 +48,15 @@ struct row {
         struct {
             int64_t token, from_ms, until_ms;
         };
+        struct {
+            const char *site;
+            int64_t revision, epoch, open_epoch, phase, evidence, silent_since_ms, starts,
+                starts_known, opaque_skipped;
+        } store;
+        struct {
+            int64_t id, serial, starts, epoch, seen_ms, stopped;
+            int32_t rates[TAGS_MAX][RATED_WIDTHS]; /* its rows of leaf_rate */
+        } node;
         const char *text; /* from database_keep_text */
     };
 };
@@ -38,36 +64,50 @@ struct row {
 struct database {
     struct row rows[KEY_COUNT]; /* as committed */
     struct session *lockers[KEY_COUNT];
-    int restarts;
+    int64_t commits;  /* that led to these rows */
+    int64_t tables;   /* their age */
+    int run;          /* of its server */
+    const char *site; /* which follows from those two */
+    int hang_ups;
     bool read_only;
 };
 
-extern struct database primary, replica;
+extern struct database primary, replica, stranger;
 
-/* Empties both. */
+/* Gives each the tables of a new store. The stranger's have another identity. */
 void database_init(void);
 
-/* Ends every session, and rolls back what they had not committed. */
+/* Ends every session, and rolls back what they had not committed. A restart does so too. */
+void database_hang_up(struct database *database);
 void database_restart(struct database *database);
+
+/* As a restored dump does, or OPTIMIZE TABLE. */
+void database_remake_tables(struct database *database);
+
+void database_copy(struct database *to, const struct database *from);
 
 /* Returns a copy that lasts for the run. */
 const char *database_keep_text(const char *text);
 
 enum {
-    LOCKS_MAX = 16
+    LOCKS_MAX = 32
 };
 
 struct session {
     struct database *database;
     struct process *process;
-    int restarts;
+    int hang_ups;
     bool ended;
-    bool open; /* the two variables */
+    bool open; /* the three variables */
     int64_t held;
+    const char *site;
+    bool has_signed;       /* the transaction under way */
+    int64_t signed_commit; /* the number of the last that was, until the client is told */
     int64_t idle_until_us; /* when the server gives up on it; NEVER while it runs a statement */
     int lock_count;
-    struct {
+    struct lock {
         int key;
+        leaf_range granted; /* by a reservation, if this is a mark */
         struct row row;
     } locks[LOCKS_MAX];
 };
@@ -82,6 +122,9 @@ const struct row *session_read(const struct session *session, int key);
 
 /* Waits up to a second for a row's lock. Returns the row to write to, or else NULL. */
 struct row *session_lock(struct session *session, int key);
+
+/* Notes what a reservation has taken from a mark that it has locked. */
+void session_grant(struct session *session, int key, leaf_range range);
 
 /* Whether it would have to wait. */
 bool session_would_wait(const struct session *session, int key);

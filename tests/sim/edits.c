@@ -3,7 +3,9 @@
 #include "admin/store.h"
 #include "base/number.h"
 #include "tests/sim/answers.h"
+#include "tests/sim/database.h"
 #include "tests/sim/dice.h"
+#include "tests/sim/fiber.h"
 #include "tests/sim/report.h"
 #include "tests/sim/spaces.h"
 
@@ -103,6 +105,13 @@ void edit_by_sql(void)
     session_close(session);
 }
 
+static void end_command(leaf_store *store, const char *command, leaf_status status,
+                        const leaf_error *error)
+{
+    trace("%s: %s", command, status == LEAF_OK ? "done" : error->message);
+    connection_close(&store->connection);
+}
+
 void edit_by_leafctl(void)
 {
     const int tag = (int)dice_below(world.tags);
@@ -113,20 +122,37 @@ void edit_by_leafctl(void)
     leaf_error error;
     leaf_status status;
     if (world.company == ALONE && !world.myisam && one_in(8)) {
-        command = "reset";
+        command = "tag reset";
         answers_begin_reset(tag);
         status = leaf_store_reset_tag(&store, name, number, &next, &error);
     } else if (one_in(4)) {
-        command = "skip";
+        command = "tag skip";
+        /* This ends a doubt, so the operator answers for its being far enough. */
+        number = world.company == FORGETFUL ? LEAF_COUNT_MAX : number;
         status = leaf_store_skip_tag(&store, name, number, &next, &error);
     } else {
-        command = "advance";
+        command = "tag advance";
         number = PICK(number, now, capped_sum(now, number));
         status = leaf_store_advance_tag(&store, name, number, &next, &error);
     }
-    trace("tag %s %s %" PRId64 ": %s", command, name, number,
-          status == LEAF_OK ? "done" : error.message);
-    connection_close(&store.connection);
+    trace("leafctl was given %s and %" PRId64, name, number);
+    end_command(&store, command, status, &error);
+}
+
+void edit_to_resume(bool confirmed)
+{
+    leaf_store store = {.connection = connection_to_store(&world.config)};
+    const leaf_resume resume = {.skip = -1, .confirmed = confirmed};
+    leaf_error error;
+    end_command(&store, "store resume", leaf_store_resume(&store, &resume, &error), &error);
+}
+
+void edit_to_release(int worker)
+{
+    leaf_store store = {world.config, connection_to_store(&world.config)};
+    leaf_error error;
+    end_command(&store, "worker release", leaf_store_release_worker(&store, worker, &error),
+                &error);
 }
 
 /* It adds a step to max_id, reads the row back, and uses the step below the new max_id. */

@@ -2,6 +2,8 @@
 #ifndef SIM_EDITS_H
 #define SIM_EDITS_H
 
+#include <stdbool.h>
+
 /* Adds the rows that a run starts with. */
 void edits_add_tags(void);
 
@@ -9,5 +11,9 @@ void edits_add_tags(void);
 void edit_by_sql(void);
 void edit_by_leafctl(void);
 void edit_as_java_leaf(void);
+
+/* `leafctl store resume` and `leafctl worker release`, which may fail. */
+void edit_to_resume(bool confirmed);
+void edit_to_release(int worker);
 
 #endif

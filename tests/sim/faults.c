@@ -1,9 +1,11 @@
 #include "tests/sim/faults.h"
 
 #include "base/number.h"
+#include "ids/permutation.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/edits.h"
 #include "tests/sim/host.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
 
@@ -12,7 +14,7 @@
 #define GAP_MAX_US (700 * MILLISECOND_US)
 #define POLL_US (100 * MILLISECOND_US)
 
-static int under_way;
+static int under_way, releasing;
 
 static struct host *any_host(void)
 {
@@ -38,18 +40,33 @@ static void step_clock(void)
     step_clock_of(any_host());
 }
 
+static void empty_folder(struct host *host)
+{
+    if (host->process == NULL && !world.shared_folder) {
+        trace("%c gets an empty data folder", 'a' + host->number);
+        folder_empty(host->folder);
+    }
+}
+
 static void start_again(struct host *host)
 {
     fiber_sleep(any_duration_us() / 4);
     if (one_in(4)) {
         step_clock_of(host);
     }
-    /* A pinned worker has to keep its folder. */
-    if (host->process == NULL && !host->pinned && !world.shared_folder && one_in(4)) {
-        trace("%c gets an empty data folder", 'a' + host->number);
-        *host->folder = (struct folder){0};
+    if (one_in(4)) {
+        empty_folder(host);
     }
     host_start(host);
+}
+
+static void stop_and_wait(struct host *host)
+{
+    const struct process *process = host->process;
+    host_stop(host);
+    while (process != NULL && host->process == process) {
+        fiber_sleep(POLL_US / 4);
+    }
 }
 
 static void crash(void)
@@ -62,12 +79,90 @@ static void crash(void)
 static void restart(void)
 {
     struct host *host = any_host();
-    const struct process *process = host->process;
-    host_stop(host);
-    while (process != NULL && host->process == process) {
-        fiber_sleep(POLL_US / 4);
-    }
+    stop_and_wait(host);
     start_again(host);
+}
+
+static void end_either_way(struct host *host)
+{
+    if (one_in(2)) {
+        stop_and_wait(host);
+    }
+    host_crash(host);
+}
+
+/* The operator releases a pin that a node is refused, if no other machine is given that worker. */
+static void release_pin(struct host *host)
+{
+    for (int i = 0; i < world.hosts; i++) {
+        const struct process *process = hosts[i].process;
+        if (&hosts[i] != host &&
+            (hosts[i].pin == host->pin || (process != NULL && process->pin == host->pin))) {
+            return;
+        }
+    }
+    if (host->pin_refused && host->pin >= 0) {
+        host->pin_refused = false;
+        host_crash(host);
+        releasing++;
+        edit_to_release(host->pin);
+        releasing--;
+    }
+}
+
+static void replace_host(void)
+{
+    struct host *host = any_host();
+    host_crash(host);
+    empty_folder(host);
+    host_start(host);
+    fiber_sleep(any_duration_us());
+    release_pin(host);
+    host_start(host);
+}
+
+/* One machine gets another's settings, and perhaps its folder, until somebody notices. */
+static void copy_host(void)
+{
+    struct host *host = any_host(), *original = any_host();
+    if (host == original || world.shared_folder) {
+        return;
+    }
+    end_either_way(host);
+    const int pin = host->pin == host->number ? host->pin : -1;
+    if (releasing == 0) {
+        host->pin = original->pin;
+    }
+    if (one_in(2) && !folder_is_foreign(original->folder)) {
+        trace("%c gets a copy of the folder of %c", 'a' + host->number, 'a' + original->number);
+        folder_copy(host->folder, original->folder);
+    }
+    host_start(host);
+    fiber_sleep(any_duration_us());
+    end_either_way(host);
+    host->pin = pin;
+    host_start(host);
+}
+
+static void bring_foreign_folder(void)
+{
+    struct host *host = any_host();
+    if (world.shared_folder) {
+        return;
+    }
+    end_either_way(host);
+    trace("%c gets the folder of another store", 'a' + host->number);
+    folder_empty(host->folder);
+    host->folder->home = (struct home){.address = "elsewhere", .key = "elsewhere"};
+    snprintf(host->folder->home.identity, META_SIZE, "%032d", 7);
+    memset(host->folder->secret, 'f', 2 * SECRET_BYTES);
+    host_start(host);
+    fiber_sleep(any_duration_us());
+    if (folder_is_foreign(host->folder)) {
+        host_crash(host);
+        folder_empty(host->folder);
+    }
+    host_start(host);
 }
 
 static void pause_process(void)
@@ -103,29 +198,51 @@ static void freeze_store(void)
 
 static void restart_store(void)
 {
-    database_restart(&primary);
+    if (world.config.db.embedded) {
+        database_hang_up(&primary);
+    } else {
+        database_restart(&primary);
+    }
     impose(&network.refused_until_us, "the store is down");
+}
+
+static void optimize_tables(void)
+{
+    if (!world.config.db.embedded) {
+        trace("the tables are rebuilt");
+        database_remake_tables(&primary);
+    }
 }
 
 static void update_replica(void)
 {
     trace("the replica catches up");
-    database_restart(&replica);
-    memcpy(replica.rows, primary.rows, sizeof replica.rows);
+    database_copy(&replica, &primary);
 }
 
 static void misdirect(void)
 {
     if (!world.config.db.embedded) {
-        database_restart(&primary);
-        impose(&network.misdirected_until_us, "the address leads to the read-only replica");
+        database_hang_up(&primary);
+        if (one_in(2)) {
+            impose(&network.misdirected_until_us, "the address leads to the read-only replica");
+        } else {
+            impose(&network.estranged_until_us, "the address leads to another store");
+        }
+        database_hang_up(&stranger);
     }
 }
 
 static void lose_commits(void)
 {
-    trace("the lagging replica is promoted");
-    losses_promote_replica();
+    losses_go_back();
+    if (one_in(2)) {
+        trace("the lagging replica is promoted");
+        database_restart(&primary);
+    } else {
+        trace("a dump is restored");
+        database_remake_tables(&primary);
+    }
 }
 
 static void lose_recent_commits(void)
@@ -135,15 +252,55 @@ static void lose_recent_commits(void)
     lose_commits();
 }
 
+static void restore_everything(void)
+{
+    update_replica();
+    fiber_sleep(any_duration_us());
+    const bool folders_lost = one_in(2);
+    for (int i = 0; i < world.hosts; i++) {
+        host_crash(&hosts[i]);
+        if (folders_lost || one_in(4)) {
+            empty_folder(&hosts[i]);
+        }
+    }
+    world.idled_us += PICK(0, 60, 3600, 200000) * SECOND_US;
+    lose_commits();
+    for (int i = 0; i < world.hosts; i++) {
+        host_start(&hosts[i]);
+    }
+}
+
+static void resume_store(void)
+{
+    edit_to_resume(one_in(2));
+}
+
 static const struct fault_kind {
     void (*happen)(void);
-    bool loses_commits;
+    int odds; /* of a run having it */
+    bool needs_losses;
 } kinds[] = {
-    {crash, false},           {crash, false},        {restart, false},
-    {pause_process, false},   {step_clock, false},   {break_disk, false},
-    {cut_off_host, false},    {freeze_store, false}, {restart_store, false},
-    {misdirect, false},       {edit_by_sql, false},  {edit_by_sql, false},
-    {edit_by_leafctl, false}, {lose_commits, true},  {lose_recent_commits, true},
+    {crash, 1, false},
+    {crash, 2, false},
+    {restart, 2, false},
+    {replace_host, 4, false},
+    {copy_host, 3, false},
+    {bring_foreign_folder, 8, false},
+    {pause_process, 2, false},
+    {step_clock, 2, false},
+    {break_disk, 2, false},
+    {cut_off_host, 2, false},
+    {freeze_store, 2, false},
+    {restart_store, 3, false},
+    {optimize_tables, 8, false},
+    {misdirect, 2, false},
+    {edit_by_sql, 2, false},
+    {edit_by_sql, 2, false},
+    {edit_by_leafctl, 2, false},
+    {lose_commits, 3, true},
+    {lose_recent_commits, 1, true},
+    {restore_everything, 4, true},
+    {resume_store, 4, true},
 };
 
 static void run_fault(void *kind)
@@ -168,11 +325,10 @@ void faults_run(int64_t until_us)
     const struct fault_kind *chosen[COUNT_OF(kinds)];
     int count = 0;
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i].loses_commits ? world.company == FORGETFUL : i == 0 || one_in(2)) {
+        if ((!kinds[i].needs_losses || world.company == FORGETFUL) && one_in(kinds[i].odds)) {
             chosen[count++] = &kinds[i];
         }
     }
-    update_replica();
     start_hosts();
     while (now_us() < until_us) {
         fiber_sleep(dice_below(GAP_MAX_US));
@@ -185,9 +341,12 @@ void faults_run(int64_t until_us)
     while (under_way > 0) {
         fiber_sleep(POLL_US);
     }
-    const int64_t deadline_us = now_us() + 10 * SECOND_US;
-    while (!start_hosts()) {
-        expect(now_us() < deadline_us, "a node does not start");
-        fiber_sleep(POLL_US);
+}
+
+bool faults_mend(void)
+{
+    for (int i = 0; i < world.hosts; i++) {
+        release_pin(&hosts[i]);
     }
+    return start_hosts();
 }

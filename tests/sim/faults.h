@@ -2,10 +2,14 @@
 #ifndef SIM_FAULTS_H
 #define SIM_FAULTS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Deals them out until then, and returns once the last has ended and every host is serving. Wrong
- * clocks and edited rows stay as they are. */
+/* Deals them out until then, and returns once the last has ended. Wrong clocks and edited rows stay
+ * as they are. */
 void faults_run(int64_t until_us);
+
+/* Releases the pins of nodes that are gone, starts the hosts, and returns whether all serve. */
+bool faults_mend(void);
 
 #endif

@@ -1,17 +1,39 @@
-/* A data folder: the node's memory and its pin file, in place of core/folder. */
+/* A data folder: its memory, pin files and records, in place of those files of core/folder. */
 #ifndef SIM_FOLDER_H
 #define SIM_FOLDER_H
 
-#include "store/marks.h"
+#include "folder/memory.h"
+#include "folder/record.h"
 #include "tests/sim/world.h"
 
+struct process;
+
+struct record {
+    int64_t birth; /* 0 until it is first opened */
+    bool copy;
+    struct process *holder;
+    int64_t numbers[RECORD_NUMBERS_MAX], synced[RECORD_NUMBERS_MAX];
+};
+
 struct folder {
+    struct home home; /* the floors and the secret are kept under its key */
     struct mark floors[TAGS_MAX][WIDTHS];
     char secret[META_SIZE];
     struct pin_file {
         int64_t reserved_until_ms;
     } pins[HOSTS_MAX];
+    struct record seats[HOSTS_MAX], claims[HOSTS_MAX];
     int64_t broken_until_us;
+    int64_t failed_us; /* when it last failed, or lost what was not synced; -1 for never */
 };
+
+void folder_empty(struct folder *folder);
+void folder_copy(struct folder *to, const struct folder *from);
+
+/* Whether it belongs to another store than the primary. */
+bool folder_is_foreign(const struct folder *folder);
+
+/* Frees the process's records. The power may have gone too. */
+void folder_note_crash(struct folder *folder, const struct process *process);
 
 #endif

@@ -6,6 +6,7 @@
 #include "tests/sim/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct host hosts[HOSTS_MAX];
 
@@ -22,7 +23,7 @@ int64_t clock_steady_us(void)
 int64_t clock_wall_us(void)
 {
     const struct process *process = fiber_self()->process;
-    return START_MS * MILLISECOND_US + now_us() +
+    return START_MS * MILLISECOND_US + now_us() + world.idled_us +
            (process != NULL ? process->host->wall_error_us : 0);
 }
 
@@ -30,8 +31,8 @@ void hosts_init(void)
 {
     started = 0;
     for (int i = 0; i < HOSTS_MAX; i++) {
-        folders[i] = (struct folder){0};
-        hosts[i] = (struct host){.number = i, .folder = &folders[world.shared_folder ? 0 : i]};
+        folder_empty(&folders[i]);
+        hosts[i] = (struct host){i, .pin = -1, .folder = &folders[world.shared_folder ? 0 : i]};
     }
 }
 
@@ -44,11 +45,26 @@ void hosts_free(void)
     }
 }
 
-static void log_to_trace(void *context, leaf_log_level level, const char *message)
+static void read_log(void *context, leaf_log_level level, const char *message)
 {
-    (void)context;
-    (void)level;
+    struct process *process = context;
     trace("logs: %s", message);
+    if (level == LEAF_LOG_ERROR && !process->crashed) {
+        process->host->pin_refused |= strstr(message, "worker release") != NULL;
+        witness_note_error(process, message);
+    }
+}
+
+/* As leafd does, it ends once its store has refused it. */
+static void heed_state(void *context)
+{
+    struct process *process = context;
+    leaf_error error;
+    if (process->node != NULL && leaf_state(process->node, &error) == LEAF_MISCONFIGURED) {
+        read_log(process, LEAF_LOG_ERROR, error.message);
+        process->stopping = true;
+        fiber_wake(process->main);
+    }
 }
 
 static void serve_until_stopped(struct process *process, leaf_node *node)
@@ -70,19 +86,21 @@ static void run_process(void *argument)
 {
     struct process *process = argument;
     struct host *host = process->host;
-    leaf_options options = {.log = report.trace != NULL ? log_to_trace : NULL,
+    leaf_options options = {.log = read_log,
+                            .state_changed = heed_state,
+                            .context = process,
                             .lease_at_once = !one_in(4)};
-    world.config.snowflake.pinned_worker = host->pinned ? host->number : -1;
-    losses_note_start(process);
-    trace("starts%s", host->pinned ? ", pinned" : "");
+    world.config.snowflake.pinned_worker = process->pin;
+    trace("starts%s", process->pin >= 0 ? ", pinned" : "");
 
     leaf_node *node;
     leaf_error error;
     if (node_open(&world.config, &options, &node, &error) == LEAF_OK) {
         serve_until_stopped(process, node);
     } else {
-        trace("cannot open: %s", error.message);
+        read_log(process, LEAF_LOG_ERROR, error.message);
     }
+    process->stopping = true;
     if (host->process == process) {
         trace("has stopped");
         host->process = NULL;
@@ -95,8 +113,11 @@ void host_start(struct host *host)
         return;
     }
     struct process *process = allocated(malloc(sizeof *process));
-    *process = (struct process){
-        .host = host, .steady_offset_us = dice_below(1000 * SECOND_US), .earlier = latest};
+    *process = (struct process){.host = host,
+                                .pin = host->pin,
+                                .troubled_until_us = now_us(),
+                                .steady_offset_us = dice_below(1000 * SECOND_US),
+                                .earlier = latest};
     snprintf(process->name, sizeof process->name, "%c%d", 'a' + host->number, ++started);
     process->main = fiber_start("main", process, run_process, process);
     latest = host->process = process;
@@ -117,6 +138,7 @@ void host_crash(struct host *host)
         host_stop(host);
         trace("%s crashes", host->process->name);
         host->process->crashed = true;
+        folder_note_crash(host->folder, host->process);
         host->process = NULL;
     }
 }
@@ -127,6 +149,7 @@ void host_pause(struct host *host, int64_t duration_us)
     if (process != NULL) {
         trace("%s is paused for %" PRId64 " ms", process->name, duration_us / MILLISECOND_US);
         process->paused_until_us = larger(process->paused_until_us, now_us() + duration_us);
+        process_note_trouble(process, process->paused_until_us);
     }
 }
 
@@ -141,6 +164,18 @@ int64_t process_clock_ms(const struct process *process)
 {
     return id_clock_us(&process->node->clock, now_us() + process->steady_offset_us) /
            MILLISECOND_US;
+}
+
+void process_note_trouble(struct process *process, int64_t until_us)
+{
+    if (process != NULL) {
+        process->troubled_until_us = larger(process->troubled_until_us, until_us);
+    }
+}
+
+struct process *process_latest(void)
+{
+    return latest;
 }
 
 void process_sit_out_pause(void)

@@ -4,11 +4,12 @@
 
 #include "tests/sim/fiber.h"
 #include "tests/sim/folder.h"
-#include "tests/sim/losses.h"
+#include "tests/sim/witness.h"
 
 struct host {
     int number;
-    bool pinned; /* to the worker of that number */
+    int pin;          /* the worker, or -1 */
+    bool pin_refused; /* a node here has said that another holds it */
     struct folder *folder;
     int64_t wall_error_us;
     int64_t cut_off_until_us;
@@ -21,11 +22,13 @@ struct process {
     struct host *host;
     leaf_node *node; /* NULL unless it is open */
     struct fiber *main;
+    int pin;
     bool stopping;
     /* A crashed process is closed like any other, to free its memory, but nothing that it does
      * reaches the store, a disk or a caller. */
     bool crashed;
     int64_t steady_offset_us, paused_until_us;
+    int64_t troubled_until_us; /* the end of the last thing that kept it from the store */
     struct witness witness;
     struct process *earlier;
 };
@@ -46,6 +49,12 @@ bool host_is_serving(const struct host *host);
 
 /* The ID clock of an open node, in Unix time. */
 int64_t process_clock_ms(const struct process *process);
+
+/* Does nothing for NULL. */
+void process_note_trouble(struct process *process, int64_t until_us);
+
+/* The last that started. The others follow by `earlier`. */
+struct process *process_latest(void);
 
 /* These two are about the process of the calling fiber, if it has one. */
 void process_sit_out_pause(void);

@@ -7,33 +7,74 @@
 
 #include <string.h>
 
-/* A repair leaves ten, but a node lets a large stride fade a little as the floor rises. */
+/* What the guarantees promise of a hold. */
+#define HOLD_MIN_US (1200 * MILLISECOND_US)
+#define HOLD_MAX_US (10 * SECOND_US)
+#define SKIP_MIN LEAF_COUNT_MAX
+/* A node that has had no trouble for this long has checked in. */
+#define CALM_US (2500 * MILLISECOND_US)
+
 enum {
-    COVERED_STRIDES = 9
+    GRANTS_MAX = 4096
+};
+
+/* A counter's range or a worker's time, as committed for a process. */
+struct grant {
+    int key;
+    leaf_range range;
+    const struct process *process;
+    int64_t at_us, token;
+    bool forgotten;   /* a worker's, until its holder writes it again */
+    enum cause cause; /* for which it may be given out again */
+    int64_t from;     /* but only by a counter that has got this far */
 };
 
 static struct history {
-    int64_t highest[KEY_COUNT];
-    struct row forgotten[KEY_COUNT]; /* a worker's span, until the store holds it again */
+    int64_t highest[LAYOUT_KEY], restored[LAYOUT_KEY];
+    bool exposed[LAYOUT_KEY];
     const char *secret;
-    bool secret_replaced;
+    bool secret_replaced, ever_lost;
+    int64_t hold_began_us;
+    size_t grant_count;
 } history;
+
+static struct grant grants[GRANTS_MAX];
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare `each` */
+#define FOR_EACH_GRANT(each) \
+    for (struct grant *each = grants; each < grants + history.grant_count; each++)
+#define FOR_EACH_PROCESS(each) \
+    for (struct process *each = process_latest(); each != NULL; each = each->earlier)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void losses_init(void)
 {
     history = (struct history){0};
 }
 
-void losses_promote_replica(void)
+void losses_go_back(void)
 {
     report.totals.losses++;
-    for (int key = FIRST_WORKER_KEY; key < FIRST_WORKER_KEY + LEASES_MAX; key++) {
-        if (!history.forgotten[key].exists) {
-            history.forgotten[key] = primary.rows[key];
+    history.ever_lost = true;
+    database_copy(&primary, &replica);
+    for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
+        history.restored[key] = primary.rows[key].mark.high_water;
+    }
+    FOR_EACH_GRANT(grant)
+    {
+        const struct row *row = &primary.rows[grant->key];
+        grant->forgotten |= grant->key >= FIRST_WORKER_KEY &&
+                            (row->until_ms < grant->range.end ||
+                             (grant->key >= FIRST_PIN_KEY && row->token != grant->token));
+    }
+    FOR_EACH_PROCESS(process)
+    {
+        struct witness *witness = &process->witness;
+        if (witness->last_commit > primary.commits) {
+            witness->misses_commit = witness->owes_report = true;
+            witness->last_commit = 0;
         }
     }
-    memcpy(primary.rows, replica.rows, sizeof primary.rows);
-    database_restart(&primary);
 }
 
 int64_t losses_highest_committed(int key)
@@ -41,123 +82,327 @@ int64_t losses_highest_committed(int key)
     return history.highest[key];
 }
 
+bool losses_have_exposed(int key)
+{
+    return history.exposed[key];
+}
+
 const char *losses_only_secret(void)
 {
     return history.secret_replaced ? NULL : history.secret;
 }
 
-static bool is_forgotten(int key)
+/* ---- Who was there --------------------------------------------------------------------------- */
+
+static bool has_checked_in(const struct process *process)
 {
-    return world.company == FORGETFUL && primary.rows[key].mark.high_water < history.highest[key];
+    const struct row *row = &primary.rows[process->witness.row];
+    return process->witness.row != 0 && row->node.epoch == primary.rows[STORE_KEY].store.epoch;
 }
 
-static void note_mark(const struct process *process, int key, const struct mark *mark)
+static bool could_check_in(const struct process *process)
 {
-    const int tag = (key - FIRST_MARK_KEY) / WIDTHS, digits = (key - FIRST_MARK_KEY) % WIDTHS;
-    trace("commits %s/%d up to %" PRId64, tag_names[tag], digits, mark->high_water);
-    if (process != NULL && is_forgotten(key)) {
-        const struct mark *shown = &process->witness.marks[tag][digits];
-        int64_t reach =
-            capped_sum(shown->high_water, capped_product(shown->stride, COVERED_STRIDES));
-        if (shown->high_water > primary.rows[key].mark.high_water &&
-            reach >= history.highest[key]) {
-            report.totals.covered_repairs++;
-        } else {
-            space_waive(space_of_row(key), "the repair cannot reach that far");
+    return !process->stopping &&
+           process->troubled_until_us < larger(history.hold_began_us, now_us() - CALM_US);
+}
+
+static bool is_awaited(const struct process *process)
+{
+    const struct row *row = &primary.rows[process->witness.row], *store = &primary.rows[STORE_KEY];
+    return process->witness.row != 0 && row->exists && !row->node.stopped &&
+           row->node.epoch >= store->store.open_epoch &&
+           row->node.seen_ms >= store->store.silent_since_ms - LATELY_MS;
+}
+
+/* The last process to have had the same seat in the same folder. */
+static const struct process *heir_of(const struct process *process)
+{
+    const struct process *heir = process_latest();
+    while (heir != process &&
+           (heir->witness.seat != process->witness.seat || heir->witness.seat == 0)) {
+        heir = heir->earlier;
+    }
+    return heir;
+}
+
+/* ---- Counters -------------------------------------------------------------------------------- */
+
+struct ending {
+    bool by_operator, missed;
+};
+
+static enum cause cause_of(const struct grant *grant, struct ending ending)
+{
+    const struct process *process = grant->process;
+    const int64_t held_us = now_us() - history.hold_began_us;
+    if (process->stopping && process->host->folder->failed_us >= grant->at_us &&
+        has_checked_in(process)) {
+        return CAUSE_DISK;
+    }
+    if (has_checked_in(process)) {
+        return process->stopping ? CAUSE_BEYOND_SKIP : NO_CAUSE;
+    }
+    if (ending.by_operator) {
+        return CAUSE_BEYOND_SKIP;
+    }
+    if (could_check_in(heir_of(process)) || held_us < HOLD_MIN_US) {
+        return NO_CAUSE;
+    }
+    if (!is_awaited(process)) {
+        return CAUSE_UNLISTED;
+    }
+    return held_us < HOLD_MAX_US || ending.missed ? CAUSE_BEYOND_SKIP : CAUSE_UNMISSED;
+}
+
+static void judge_hold(bool by_operator)
+{
+    struct ending ending = {by_operator, .missed = false};
+    FOR_EACH_PROCESS(process)
+    {
+        ending.missed |=
+            process->witness.misses_commit && !process->stopping && has_checked_in(process);
+    }
+    FOR_EACH_GRANT(grant)
+    {
+        if (grant->key < FIRST_WORKER_KEY &&
+            grant->range.end > primary.rows[grant->key].mark.high_water &&
+            (grant->cause == NO_CAUSE || grant->cause == CAUSE_BEYOND_SKIP)) {
+            const enum cause cause = cause_of(grant, ending);
+            if (cause != NO_CAUSE) {
+                grant->cause = cause;
+                grant->from = cause == CAUSE_BEYOND_SKIP
+                                  ? capped_sum(history.restored[grant->key], SKIP_MIN)
+                                  : 0;
+            }
         }
+    }
+}
+
+static struct grant *add_grant(const struct process *process, int key, leaf_range range)
+{
+    expect(history.grant_count < GRANTS_MAX, "the schedule has too many reservations");
+    grants[history.grant_count] = (struct grant){key, range, process, .at_us = now_us()};
+    return &grants[history.grant_count++];
+}
+
+static leaf_range overlap(leaf_range a, leaf_range b)
+{
+    return (leaf_range){larger(a.first, b.first), smaller(a.end, b.end)};
+}
+
+static void note_range(const struct process *process, int key, leaf_range range)
+{
+    FOR_EACH_GRANT(grant)
+    {
+        if (grant->key == key && grant->cause != NO_CAUSE && range.first >= grant->from &&
+            range.first < grant->range.end) {
+            history.exposed[key] = true;
+            space_waive(space_of_row(key), overlap(range, grant->range), grant->cause);
+        }
+    }
+    space_expect_unissued(space_of_row(key), range);
+    add_grant(process, key, range);
+}
+
+static void note_mark(const struct process *process, const struct lock *lock)
+{
+    const int key = lock->key;
+    const struct mark *mark = &lock->row.mark, *before = &primary.rows[key].mark;
+    if (memcmp(mark, before, sizeof *mark) == 0) {
+        return;
+    }
+    trace("commits %s/%d up to %" PRId64 "%s", tag_names[(key - FIRST_MARK_KEY) / WIDTHS],
+          (key - FIRST_MARK_KEY) % WIDTHS, mark->high_water, mark->stride < 0 ? ", in doubt" : "");
+    if (process == NULL && mark->generation > before->generation) {
+        space_waive(space_of_row(key), (leaf_range){mark->high_water, history.highest[key]},
+                    CAUSE_RESET);
+    }
+    if (world.company == FORGETFUL && lock->granted.first < lock->granted.end) {
+        note_range(process, key, lock->granted);
     }
     history.highest[key] = larger(history.highest[key], mark->high_water);
 }
 
-static void note_span(int key, const struct row *row)
+/* ---- Workers --------------------------------------------------------------------------------- */
+
+/* The first snowflake ID of the tick that has that time, or the end of them all. */
+static int64_t first_id_at(int64_t time_ms)
+{
+    const struct layout *layout = &world.config.snowflake.layout;
+    const int64_t tick = larger((time_ms - layout->epoch_ms) / layout->tick_ms, 0);
+    return capped_product(tick, INT64_C(1) << (layout->datacenter_bits + layout->worker_bits +
+                                               layout->sequence_bits));
+}
+
+/* A process remembers only the lease that it has now. */
+static bool is_superseded(const struct grant *span)
+{
+    FOR_EACH_GRANT(later)
+    {
+        if (later > span && later->process == span->process && later->key >= FIRST_WORKER_KEY) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void excuse_span(struct grant *span)
+{
+    const struct process *holder = span->process;
+    const bool away = holder->stopping || is_superseded(span) ||
+                      (!has_checked_in(holder) && !could_check_in(holder));
+    if (span->forgotten && away && now_us() - history.hold_began_us >= HOLD_MIN_US) {
+        span->cause = CAUSE_WORKER;
+    }
+}
+
+static void note_span(const struct process *process, int key, const struct row *row)
 {
     const struct row *before = &primary.rows[key];
     if (before->exists && row->token == before->token && row->until_ms == before->until_ms) {
         return;
     }
-    trace("commits worker %" PRId64 " from %" PRId64 " until %" PRId64 " ms",
-          world_top_worker() - (key - FIRST_WORKER_KEY), row->from_ms - START_MS,
-          row->until_ms - START_MS);
-    struct row *forgotten = &history.forgotten[key];
-    if (forgotten->exists && row->token != forgotten->token && row->from_ms < forgotten->until_ms) {
-        space_waive(space_of_row(key), "forgotten time is leased again");
-    }
-    forgotten->exists = false;
+    trace("commits worker %" PRId64 " from %" PRId64 " until %" PRId64 " ms, token %" PRId64,
+          worker_of_key(key), row->from_ms - START_MS, row->until_ms - START_MS, row->token % 1000);
     history.highest[key] = larger(history.highest[key], row->until_ms);
+    const leaf_range time = {row->from_ms, row->until_ms};
+    struct grant *own = NULL;
+    FOR_EACH_GRANT(span)
+    {
+        if (span->key == key && span->token == (row->token != 0 ? row->token : before->token)) {
+            own = span;
+        } else if (span->key == key && row->token != 0) {
+            excuse_span(span);
+            const leaf_range both = overlap(time, span->range);
+            if (span->cause != NO_CAUSE) {
+                space_waive(
+                    space_of_row(key),
+                    (leaf_range){first_id_at(both.first),
+                                 first_id_at(both.end + world.config.snowflake.layout.tick_ms - 1)},
+                    span->cause);
+            }
+        }
+    }
+    if (process != NULL && (own != NULL || row->token != 0)) {
+        own = own != NULL ? own : add_grant(process, key, time);
+        *own = (struct grant){key, time, process,
+                              .token = row->token != 0 ? row->token : before->token};
+    }
 }
 
-static void note_secret(const struct process *process, const char *secret)
+void losses_note_pinned_run(const struct process *process, leaf_range run)
+{
+    const int key = worker_key(process->pin);
+    const int64_t token = process->host->folder->claims[process->pin].numbers[0];
+    bool held_before = false;
+    FOR_EACH_GRANT(span)
+    {
+        held_before |= span->key == key && span->token == token;
+    }
+    if (held_before && primary.rows[key].token != token && !process->witness.has_read_pin) {
+        space_waive(space_of_row(key), run, CAUSE_RELEASED_PIN);
+    }
+}
+
+/* ---- The store as a whole -------------------------------------------------------------------- */
+
+static void note_secret(const char *secret)
 {
     if (history.secret == NULL) {
         history.secret = secret;
     } else if (strcmp(secret, history.secret) != 0 && !history.secret_replaced) {
-        expect(!process->witness.has_secret, "a node that had the opaque key has made another");
-        trace("commits a second opaque key");
+        FOR_EACH_PROCESS(process)
+        {
+            expect(!process->witness.has_secret || process->stopping || !has_checked_in(process) ||
+                       process->witness.misses_commit,
+                   "a second opaque key is made although %s has the first", process->name);
+        }
         history.secret_replaced = true;
+        for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
+            if ((key - FIRST_MARK_KEY) % WIDTHS != 0 && history.highest[key] > 0) {
+                space_waive(space_of_row(key), (leaf_range){0, INT64_MAX}, CAUSE_KEY);
+            }
+        }
     }
 }
 
-void losses_note_commit(struct process *process, int key, const struct row *row)
+/* A change that lost nothing costs no gap, if a node was in touch before it and has checked in. */
+static void expect_no_survivor(void)
 {
-    if (!row->exists || key < FIRST_MARK_KEY) {
+    const int64_t silent_us =
+        (primary.rows[STORE_KEY].store.silent_since_ms - START_MS) * MILLISECOND_US;
+    FOR_EACH_PROCESS(process)
+    {
+        expect(process->stopping || !has_checked_in(process) ||
+                   process->witness.in_touch_us < silent_us,
+               "counters are moved although nothing was lost, and %s can vouch for that",
+               process->name);
+    }
+}
+
+static void note_standing(const struct process *process, const struct row *row)
+{
+    static const char *const phases[] = {"open", "held", "settling", "in doubt"};
+    const struct row *before = &primary.rows[STORE_KEY];
+    if (row->store.revision == before->store.revision) {
+        return;
+    }
+    trace("commits the store as %s in epoch %" PRId64 ", evidence %" PRId64 ", starts %" PRId64
+          " of %" PRId64,
+          phases[row->store.phase], row->store.epoch % 1000, row->store.evidence, row->store.starts,
+          row->store.starts_known);
+    if (row->store.epoch != before->store.epoch && row->store.phase != PHASE_OPEN) {
+        history.hold_began_us = now_us();
+        report.totals.holds++;
+    }
+    if (row->store.phase == before->store.phase && row->store.epoch == before->store.epoch) {
+        return;
+    }
+    report.totals.skips += row->store.phase == PHASE_OPEN && before->store.phase == PHASE_SETTLING;
+    report.totals.doubts += row->store.phase == PHASE_DOUBTED;
+    if (row->store.phase == PHASE_SETTLING && before->store.phase == PHASE_HELD &&
+        process != NULL && !history.ever_lost) {
+        expect_no_survivor();
+    }
+    /* A store that no node had used opens with no hold. */
+    if (row->store.phase == PHASE_OPEN && row->store.epoch != before->store.epoch) {
+        FOR_EACH_GRANT(grant)
+        {
+            grant->cause = grant->key < FIRST_WORKER_KEY ? CAUSE_UNLISTED : CAUSE_WORKER;
+        }
+    } else if (row->store.phase != PHASE_HELD && before->store.phase == PHASE_HELD) {
+        judge_hold(process == NULL);
+        FOR_EACH_GRANT(span)
+        {
+            excuse_span(span);
+        }
+        FOR_EACH_PROCESS(present)
+        {
+            present->witness.misses_commit &= !has_checked_in(present);
+        }
+    }
+}
+
+void losses_note_commit(struct process *process, const struct lock *lock)
+{
+    const int key = lock->key;
+    expect(process == NULL || process->crashed || !folder_is_foreign(process->host->folder),
+           "a node whose folder is another store's writes to this one");
+    if (!lock->row.exists || key < FIRST_MARK_KEY) {
         return;
     }
     if (key < FIRST_WORKER_KEY) {
-        note_mark(process, key, &row->mark);
+        note_mark(process, lock);
     } else if (key < LAYOUT_KEY) {
-        note_span(key, row);
+        note_span(process, key, &lock->row);
     } else if (key == SECRET_KEY) {
-        note_secret(process, row->text);
-    }
-}
-
-static void show(struct witness *witness, int tag, int64_t digits, int64_t high_water,
-                 int64_t stride)
-{
-    if (high_water > witness->marks[tag][digits].high_water) {
-        witness->marks[tag][digits] = (struct mark){.high_water = high_water, .stride = stride};
-    }
-}
-
-void losses_note_reply(struct process *process, const struct reply *reply)
-{
-    if (process == NULL || world.company != FORGETFUL) {
-        return;
-    }
-    struct witness *witness = &process->witness;
-    for (const struct reply_row *row = reply->rows; row < reply->rows + reply->count; row++) {
-        if (row->step->statement != SQL_READ_TAGS) {
-            continue;
-        }
-        const struct value *read = row->values, *terms = row->step->arguments;
-        const int tag = world_tag_named(read[0].text);
-        const int64_t digits = read[3].number;
-        const bool reserved = row->step[-1].statement == SQL_RAISE_MARKS &&
-                              digits == terms[TERM_DIGITS].number &&
-                              read[8].number == terms[TERM_TAG_COUNT].number;
-        witness->has_reserved[tag][digits] |= reserved;
-        witness->has_secret |= reserved && digits != 0;
-        /* An audit watches the counters that the node has reserved from. */
-        if (reserved ||
-            (witness->has_reserved[tag][digits] && strcmp(fiber_self()->name, "leaf-audit") == 0)) {
-            show(witness, tag, digits, read[4].number, read[5].number);
+        note_secret(lock->row.text);
+    } else if (key == STORE_KEY) {
+        note_standing(process, &lock->row);
+    } else if (key >= FIRST_NODE_KEY) {
+        process->witness.row = key;
+        if (lock->row.node.epoch != primary.rows[key].node.epoch) {
+            trace("checks in");
         }
     }
-}
-
-void losses_note_start(struct process *process)
-{
-    const struct folder *folder = process->host->folder;
-    memcpy(process->witness.marks, folder->floors, sizeof folder->floors);
-    process->witness.has_secret = folder->secret[0] != '\0';
-}
-
-void losses_note_recall(struct process *process, int tag, int digits, struct mark floor)
-{
-    show(&process->witness, tag, digits, floor.high_water, floor.stride);
-}
-
-void losses_note_failed_recall(struct process *process)
-{
-    memset(process->witness.marks, 0, sizeof process->witness.marks);
 }

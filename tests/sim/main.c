@@ -34,11 +34,16 @@ static void print_totals(uint64_t first)
     printf("  %.1f faults, and %.1f mishaps of single calls, %.1f of them commits in doubt\n",
            (double)totals->faults / runs, (double)totals->mishaps / runs,
            (double)totals->doubtful_commits / runs);
-    printf("  %.2f losses of commits, and %.2f repairs of a covered counter\n",
-           (double)totals->losses / runs, (double)totals->covered_repairs / runs);
-    printf("  %.0f requests, %.0f of them refused; %.0f IDs, %.0f of them in a waived space\n",
-           (double)totals->requests / runs, (double)totals->refusals / runs,
-           (double)totals->ids / runs, (double)totals->unchecked_ids / runs);
+    printf("  %.2f losses of commits; %.2f holds, of which %.2f end in a skip and %.2f in doubt\n",
+           (double)totals->losses / runs, (double)totals->holds / runs,
+           (double)totals->skips / runs, (double)totals->doubts / runs);
+    printf("  %.0f requests, %.0f of them refused, for %.0f IDs\n", (double)totals->requests / runs,
+           (double)totals->refusals / runs, (double)totals->ids / runs);
+    puts("The share of IDs that were allowed to be repeats, because:");
+    for (enum cause cause = NO_CAUSE + 1; cause < CAUSE_COUNT; cause++) {
+        printf("  %7.4f%%  %s\n", 100.0 * (double)totals->waived_ids[cause] / (double)totals->ids,
+               cause_texts[cause]);
+    }
 }
 
 int main(int argc, char **argv)

@@ -28,6 +28,7 @@ static const char *const mishap_names[] = {"",    "slow request", "slow reply",
 static void note_effect_until(int64_t time_us)
 {
     network.settled_at_us = larger(network.settled_at_us, time_us);
+    process_note_trouble(fiber_self()->process, time_us);
 }
 
 static void linger(void *session)
@@ -57,7 +58,9 @@ static void abandon(struct connection *connection, void (*fate)(void *session))
 static leaf_status fail_at(struct connection *connection, int64_t time_us, enum store_fault fault,
                            const char *cause, leaf_error *error)
 {
-    note_effect_until(time_us);
+    if (time_us > now_us()) {
+        note_effect_until(time_us);
+    }
     fiber_sleep(time_us - now_us());
     process_sit_out_pause();
     trace("a call to the store fails: %s", cause);
@@ -82,14 +85,24 @@ static leaf_status travel(struct connection *connection, int64_t delay_us, leaf_
         abandon(connection, linger);
         return fail_at(connection, deadline_us, STORE_DOWN, "timed out", error);
     }
+    if (now_us() < network.frozen_until_us) {
+        note_effect_until(arrival_us);
+    }
     fiber_sleep(arrival_us - now_us());
     return LEAF_OK;
 }
 
 static leaf_status connect_to_store(struct connection *connection, leaf_error *error)
 {
-    struct database *database = now_us() < network.misdirected_until_us ? &replica : &primary;
-    connection->session = session_open(database);
+    if (connection->driver == &embedded_driver && !world.config.db.embedded) {
+        return connection_fail(connection, STORE_NO_TABLE, error, "there is no leaf.db");
+    }
+    const struct process *process = fiber_self()->process;
+    const bool estranged = now_us() < network.estranged_until_us && process != NULL &&
+                           process->host->folder->home.identity[0] != '\0';
+    connection->session = session_open(estranged                                 ? &stranger
+                                       : now_us() < network.misdirected_until_us ? &replica
+                                                                                 : &primary);
     return travel(connection, 0, error);
 }
 
@@ -165,7 +178,9 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
 {
     const enum mishap mishap = choose_mishap(&steps[count - 1]);
     const int64_t delay_us = mishap != NO_MISHAP ? dice_below(CLIENT_TIMEOUT_US) : 0;
-    note_effect_until(now_us() + delay_us);
+    if (mishap != NO_MISHAP) {
+        note_effect_until(now_us() + delay_us);
+    }
     TRY(travel(connection, mishap == SLOW_REQUEST ? delay_us : 0, error));
     if (mishap >= CUT) {
         return run_broken(connection, mishap, steps, count, error);
@@ -174,10 +189,16 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
     struct session *session = connection->session;
     struct reply reply;
     reply.count = 0;
+    session->signed_commit = 0;
+    if (session->database != &primary) {
+        note_effect_until(now_us() + 2 * world.latency_us);
+    }
     enum store_fault fault = execute(session, steps, count, &reply);
     fiber_sleep(mishap == SLOW_REPLY ? delay_us : dice_below(world.latency_us));
     process_sit_out_pause();
-    if (process_has_crashed() || session->restarts != session->database->restarts) {
+    /* A reply may outlive its server. */
+    const bool hung_up = session->hang_ups != session->database->hang_ups;
+    if (process_has_crashed() || (hung_up && one_in(2))) {
         fault = STORE_DOWN;
     }
     if (fault != STORE_FINE) {
@@ -185,8 +206,8 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
         return fail_at(connection, now_us(), fault, cause, error);
     }
     deliver(&reply);
-    if (session->database == &primary) {
-        losses_note_reply(session->process, &reply);
+    if (session->database == &primary && session->process != NULL && !hung_up) {
+        witness_note_reply(session, &reply);
     }
     return LEAF_OK;
 }
@@ -200,11 +221,13 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
     return connection_fail(connection, STORE_READ_ONLY, error, "read-only");
 }
 
+static const struct examination no_examinations[] = {{.subject = NULL}};
+
 /* The tables always exist, so nothing calls `create`. */
 #define DRIVER(most)                                                                           \
     {                                                                                          \
         .list_max = (most), .connect = connect_to_store, .run = run, .disconnect = disconnect, \
-        .fail_as_closed = fail_as_closed                                                       \
+        .fail_as_closed = fail_as_closed, .examinations = no_examinations                      \
     }
 const struct driver mysql_driver = DRIVER(SIZE_MAX);
 const struct driver embedded_driver = DRIVER(1);

@@ -44,7 +44,7 @@ static int of_worker(const struct query *query)
     return worker_key(ARGUMENT(2).number);
 }
 
-static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_EDIT};
+static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_IDENTITY, META_EDIT};
 
 static int of_meta(const struct query *query)
 {
@@ -53,6 +53,22 @@ static int of_meta(const struct query *query)
         key++;
     }
     return key;
+}
+
+static int of_store(const struct query *query)
+{
+    (void)query;
+    return STORE_KEY;
+}
+
+static int of_node(const struct query *query)
+{
+    return node_key(ARGUMENT(1).number);
+}
+
+static int of_rate(const struct query *query)
+{
+    return node_key(ARGUMENT(3).number);
 }
 
 /* ---- Statements that lock no row ------------------------------------------------------------- */
@@ -65,6 +81,19 @@ static void commit(const struct query *query)
 static void open_unless_read_only(const struct query *query)
 {
     query->session->open = !query->session->database->read_only;
+}
+
+static void find_site(const struct query *query)
+{
+    query->session->site = query->session->database->site;
+}
+
+static void open_in_epoch(const struct query *query)
+{
+    struct session *session = query->session;
+    const struct row *row = session_read(session, STORE_KEY);
+    session->open = !session->database->read_only && row->store.epoch == ARGUMENT(1).number &&
+                    row->store.site == session->site;
 }
 
 static void read_open(const struct query *query)
@@ -117,6 +146,79 @@ static void read_spans(const struct query *query)
     }
 }
 
+static void read_standing(const struct query *query)
+{
+    const struct row *row = session_read(query->session, STORE_KEY);
+    const struct row *own = session_read(query->session, of_node(query));
+    ANSWER(NUMBER(world_time_ms()), TEXT(query->session->site), NUMBER(row->store.revision),
+           TEXT(row->store.site), NUMBER(row->store.epoch), NUMBER(row->store.open_epoch),
+           NUMBER(row->store.phase), NUMBER(row->store.evidence),
+           NUMBER(row->store.silent_since_ms), NUMBER(row->store.starts),
+           NUMBER(row->store.starts_known), NUMBER(row->store.opaque_skipped),
+           NUMBER(own->node.serial), NUMBER(own->node.starts), NUMBER(own->node.epoch),
+           NUMBER(own->node.seen_ms), NUMBER(own->node.stopped));
+}
+
+static void list_nodes(const struct query *query)
+{
+    for (int key = FIRST_NODE_KEY; key < node_keys_end(); key++) {
+        const struct row *row = session_read(query->session, key);
+        if (row->exists) {
+            ANSWER(NUMBER(row->node.id), NUMBER(row->node.serial), NUMBER(row->node.starts),
+                   NUMBER(row->node.epoch), NUMBER(row->node.seen_ms), NUMBER(row->node.stopped),
+                   NUMBER(0), NUMBER(-1), TEXT(""), TEXT(""), TEXT(""), NUMBER(world_time_ms()));
+        }
+    }
+}
+
+static void expire_nodes(const struct query *query)
+{
+    for (int key = FIRST_NODE_KEY; key < node_keys_end(); key++) {
+        const struct row *row = session_read(query->session, key);
+        if (row->exists && row->node.seen_ms < ARGUMENT(1).number &&
+            !session_would_wait(query->session, key)) {
+            *session_lock(query->session, key) = (struct row){.exists = false};
+        }
+    }
+}
+
+static void read_rates(const struct query *query)
+{
+    for (size_t i = 0; i < ARGUMENT(1).length * RATED_WIDTHS; i++) {
+        const int tag = world_tag_named(ARGUMENT(1).list[i / RATED_WIDTHS].text);
+        int64_t sum = 0;
+        for (int key = FIRST_NODE_KEY; key < node_keys_end(); key++) {
+            const struct row *row = session_read(query->session, key);
+            sum += row->node.seen_ms >= ARGUMENT(2).number ? row->node.rates[tag][i % RATED_WIDTHS]
+                                                           : 0;
+        }
+        ANSWER(TEXT(tag_names[tag]), NUMBER(rated_widths[i % RATED_WIDTHS]), NUMBER(sum));
+    }
+}
+
+static void list_names(const struct query *query)
+{
+    for (int tag = 0; tag < TAGS_MAX; tag++) {
+        if (session_read(query->session, tag_key(tag))->exists &&
+            strcmp(tag_names[tag], ARGUMENT(1).text) > 0) {
+            ANSWER(TEXT(tag_names[tag]));
+        }
+    }
+}
+
+static void list_orphans(const struct query *query)
+{
+    for (int tag = 0; tag < TAGS_MAX; tag++) {
+        for (int digits = 1; digits < WIDTHS && !session_read(query->session, tag_key(tag))->exists;
+             digits++) {
+            if (mark_stride(session_read(query->session, mark_key(tag, digits))->mark) > 0) {
+                ANSWER(TEXT(tag_names[tag]), NUMBER(digits),
+                       NUMBER(session_read(query->session, mark_key(tag, 0))->mark.high_water));
+            }
+        }
+    }
+}
+
 /* ---- Statements on one locked row; each returns whether the row met its condition ------------ */
 
 static bool lock_tag(const struct query *query, struct row *row)
@@ -145,11 +247,23 @@ static bool merge_mark(const struct query *query, struct row *row)
     return true;
 }
 
+static bool put_mark(const struct query *query, struct row *row)
+{
+    row->mark.stride = ARGUMENT(4).number;
+    return merge_mark(query, row);
+}
+
+static bool merge_max_id(const struct query *query, struct row *row)
+{
+    row->max_id = larger(row->max_id, ARGUMENT(2).number);
+    return true;
+}
+
 static bool edit_mark(const struct query *query, struct row *row)
 {
     bool met = row->mark.high_water == ARGUMENT(6).number;
-    row->mark =
-        (struct mark){ARGUMENT(3).number, row->mark.stride, ARGUMENT(4).number, ARGUMENT(5).number};
+    row->mark = (struct mark){ARGUMENT(3).number, ARGUMENT(7).number, ARGUMENT(4).number,
+                              ARGUMENT(5).number};
     return met;
 }
 
@@ -169,8 +283,58 @@ static bool replace_span(const struct query *query, struct row *row)
 
 static bool end_span(const struct query *query, struct row *row)
 {
+    const bool met = row->token == ARGUMENT(3).number;
     row->until_ms = ARGUMENT(4).number;
-    return row->token == ARGUMENT(3).number;
+    row->token = ARGUMENT(5).number;
+    return met;
+}
+
+static bool write_standing(const struct query *query, struct row *row)
+{
+    row->store.site = database_keep_text(ARGUMENT(2).text);
+    row->store.epoch = ARGUMENT(3).number;
+    row->store.open_epoch = ARGUMENT(4).number;
+    row->store.phase = ARGUMENT(5).number;
+    row->store.evidence = ARGUMENT(6).number;
+    row->store.silent_since_ms = ARGUMENT(7).number;
+    row->store.starts = larger(row->store.starts, ARGUMENT(8).number);
+    row->store.starts_known = ARGUMENT(9).number;
+    row->store.opaque_skipped = ARGUMENT(10).number;
+    return row->store.revision++ == ARGUMENT(1).number;
+}
+
+static bool add_starts(const struct query *query, struct row *row)
+{
+    row->store.starts += ARGUMENT(1).number;
+    return true;
+}
+
+static bool put_node(const struct query *query, struct row *row)
+{
+    row->node.id = ARGUMENT(1).number;
+    row->node.serial = larger(row->node.serial, ARGUMENT(2).number);
+    row->node.starts = ARGUMENT(3).number;
+    row->node.epoch = ARGUMENT(4).number;
+    row->node.seen_ms = world_time_ms();
+    row->node.stopped = ARGUMENT(5).number;
+    return true;
+}
+
+static bool sign(const struct query *query, struct row *row)
+{
+    query->session->has_signed = row->node.serial >= ARGUMENT(2).number;
+    row->node.serial = larger(row->node.serial + 1, ARGUMENT(3).number);
+    return query->session->has_signed;
+}
+
+static bool put_rate(const struct query *query, struct row *row)
+{
+    for (int width = 0; width < RATED_WIDTHS; width++) {
+        if (rated_widths[width] == ARGUMENT(2).number) {
+            row->node.rates[world_tag_named(ARGUMENT(1).text)][width] = (int32_t)ARGUMENT(4).number;
+        }
+    }
+    return true;
 }
 
 /* ---- The table ------------------------------------------------------------------------------- */
@@ -201,6 +365,15 @@ static const struct meaning {
     [SQL_READ_META] = {ALWAYS, PLAIN, .plain = read_meta},
     [SQL_READ_TAGS] = {ALWAYS, PLAIN, .plain = read_tags},
     [SQL_READ_SPANS] = {ALWAYS, PLAIN, .plain = read_spans},
+    [SQL_FIND_SITE] = {ALWAYS, PLAIN, .plain = find_site},
+    [SQL_OPEN_IN_EPOCH] = {ALWAYS, PLAIN, .plain = open_in_epoch},
+    [SQL_READ_STANDING] = {ALWAYS, PLAIN, .plain = read_standing},
+    [SQL_LIST_NODES] = {ALWAYS, PLAIN, .plain = list_nodes},
+    [SQL_EXPIRE_NODES] = {IF_OPEN, PLAIN, .plain = expire_nodes},
+    [SQL_EXPIRE_RATES] = {IF_OPEN, PLAIN},
+    [SQL_READ_RATES] = {ALWAYS, PLAIN, .plain = read_rates},
+    [SQL_LIST_NAMES] = {ALWAYS, PLAIN, .plain = list_names},
+    [SQL_LIST_ORPHANS] = {ALWAYS, PLAIN, .plain = list_orphans},
     [SQL_HOLD_FREE_TAGS] = {ALWAYS, RESERVING},
     [SQL_HOLD_TAGS] = {ALWAYS, RESERVING},
     [SQL_RAISE_MARKS] = {ALWAYS, RESERVING},
@@ -213,6 +386,13 @@ static const struct meaning {
     [SQL_REPLACE_SPAN] = {IF_OPEN, UPDATE, of_worker, .on_row = replace_span},
     [SQL_END_SPAN] = {IF_OPEN, UPDATE, of_worker, .on_row = end_span},
     [SQL_OFFER_META] = {IF_OPEN, INSERT_IGNORE, of_meta, .on_row = put_meta},
+    [SQL_PUT_MARK] = {IF_OPEN, INSERT_OR_UPDATE, of_mark, .on_row = put_mark},
+    [SQL_MERGE_MAX_ID] = {IF_OPEN, UPDATE, of_tag, .on_row = merge_max_id},
+    [SQL_WRITE_STANDING] = {IF_OPEN, UPDATE, of_store, .on_row = write_standing},
+    [SQL_ADD_STARTS] = {IF_OPEN, UPDATE, of_store, .on_row = add_starts},
+    [SQL_PUT_NODE] = {IF_OPEN, INSERT_OR_UPDATE, of_node, .on_row = put_node},
+    [SQL_SIGN] = {IF_OPEN, UPDATE, of_node, .on_row = sign},
+    [SQL_PUT_RATE] = {IF_OPEN, UPDATE, of_rate, .on_row = put_rate},
     [SQL_PUT_META] = {ALWAYS, INSERT_OR_UPDATE, of_meta, .on_row = put_meta},
 };
 

@@ -2,14 +2,27 @@
 
 #include "base/number.h"
 #include "tests/sim/answers.h"
+#include "tests/sim/edits.h"
+#include "tests/sim/faults.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
-#include "tests/sim/spaces.h"
 
 /* The time within which a deleted or advanced tag is promised to take effect. */
 #define NOTICE_US (5 * SECOND_US)
 /* A new span may start at the next tick, which is up to two seconds off while a clock is slowed. */
 #define SNOWFLAKE_PATIENCE_US (3 * SECOND_US)
+
+/* A hold, a settler that dies, and the nodes' polling. */
+#define OPENING_US (20 * SECOND_US)
+#define POLL_US (200 * MILLISECOND_US)
+
+static bool may_be_renamed(int tag, int digits)
+{
+    const int other = 1 - tag;
+    return !primary.rows[tag_key(other)].exists && primary.rows[mark_key(other, digits)].exists &&
+           !primary.rows[mark_key(tag, digits)].exists;
+}
 
 static bool is_spent(int tag, int digits)
 {
@@ -39,7 +52,9 @@ static void check_tag(const struct host *host, leaf_mode mode, int tag, int digi
     } else {
         bool two_keys = mode == LEAF_OPAQUE && world.company == FORGETFUL &&
                         primary.rows[SECRET_KEY].exists && losses_only_secret() == NULL;
-        expect(status == LEAF_EXHAUSTED ? is_spent(tag, digits) : two_keys,
+        expect(status == LEAF_EXHAUSTED
+                   ? is_spent(tag, digits)
+                   : two_keys || (mode == LEAF_OPAQUE && may_be_renamed(tag, digits)),
                "#%d is refused although the faults have stopped", request->number);
     }
 }
@@ -53,12 +68,15 @@ static bool may_lack_snowflakes(const struct host *host)
     if (tick < 1 || tick + borrowed + 2 >= INT64_C(1) << layout->time_bits) {
         return true;
     }
+    if (host->pin >= 0) {
+        return false;
+    }
     for (int64_t worker = layout->lease_from; worker <= world_top_worker(); worker++) {
         if (primary.rows[worker_key(worker)].until_ms <= clock_ms - layout->tick_ms) {
             return false;
         }
     }
-    return !host->pinned;
+    return true;
 }
 
 static void check_snowflake(const struct host *host)
@@ -82,10 +100,10 @@ static void check_memory(const struct host *host)
     const struct witness *witness = &host->process->witness;
     expect(!witness->has_secret || host->folder->secret[0] != '\0',
            "%s has not saved the opaque key", host->process->name);
+    expect(!witness->owes_report, "%s has not logged the loss of its commit", host->process->name);
     for (int tag = 0; tag < world.tags; tag++) {
         for (int digits = 0; digits < WIDTHS; digits++) {
-            int64_t shown =
-                witness->has_reserved[tag][digits] ? witness->marks[tag][digits].high_water : 0;
+            const int64_t shown = witness->marks[tag][digits];
             expect(host->folder->floors[tag][digits].high_water >= shown,
                    "%s has not saved the floor of %s/%d", host->process->name, tag_names[tag],
                    digits);
@@ -109,18 +127,34 @@ static void check_host(void *argument)
     checking--;
 }
 
+/* Does what the nodes ask of an operator, and returns whether there is nothing to wait for. */
+static bool attend(void)
+{
+    const struct row *row = &primary.rows[STORE_KEY];
+    bool doubted = row->store.phase == PHASE_DOUBTED;
+    for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
+        doubted |= primary.rows[key].mark.stride < 0 && row->store.phase == PHASE_OPEN &&
+                   primary.rows[tag_key((key - FIRST_MARK_KEY) / WIDTHS)].exists;
+    }
+    if (doubted) {
+        edit_to_resume(true);
+    }
+    return faults_mend() && !doubted && row->store.phase == PHASE_OPEN &&
+           row->store.site == primary.site;
+}
+
 void recovery_check(void)
 {
     world.latency_us = smaller(world.latency_us, MILLISECOND_US);
-    fiber_sleep(larger(network.settled_at_us - now_us(), 0) + NOTICE_US);
-    trace("the faults stopped five seconds ago");
-    answers_end_resets();
-    /* By now no two nodes may still hold the same time of a worker. */
-    for (int key = FIRST_WORKER_KEY; key < FIRST_WORKER_KEY + LEASES_MAX; key++) {
-        if (space_of_row(key)->waived) {
-            space_begin_anew(space_of_row(key));
-        }
+    const int64_t settled_us = larger(network.settled_at_us, now_us());
+    /* A node that comes late may begin another hold. */
+    for (int64_t calm_us = settled_us; now_us() < calm_us + NOTICE_US; fiber_sleep(POLL_US)) {
+        calm_us = attend() ? calm_us : larger(calm_us, now_us());
+        expect(calm_us < settled_us + 2 * OPENING_US,
+               "the store does not open, or a node does not start");
     }
+    trace("all has been well for five seconds");
+    answers_end_resets();
     for (int i = 0; i < world.hosts; i++) {
         check_memory(&hosts[i]);
     }

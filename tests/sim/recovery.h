@@ -2,7 +2,8 @@
 #ifndef SIM_RECOVERY_H
 #define SIM_RECOVERY_H
 
-/* Gives the nodes five seconds, then holds each to serving every mode, or to a true reason. */
+/* Waits for the store to open, with an operator if it asks for one, and five seconds more. Then it
+ * holds each node to serving every mode, or to a true reason. */
 void recovery_check(void);
 
 #endif

@@ -7,6 +7,17 @@
 
 struct report report;
 
+const char *const cause_texts[CAUSE_COUNT] = {
+    [CAUSE_RESET] = "an operator reset the tag",
+    [CAUSE_UNMISSED] = "a node was away for a whole hold, and no other missed a commit",
+    [CAUSE_UNLISTED] = "a node was away for a whole hold, and the store's list lacked it",
+    [CAUSE_DISK] = "a node ended, and its disk failed",
+    [CAUSE_BEYOND_SKIP] = "a node was away, and its IDs lay beyond the skip",
+    [CAUSE_WORKER] = "a lost lease or claim was taken while its holder was away",
+    [CAUSE_RELEASED_PIN] = "a folder whose pin had passed on started without the store",
+    [CAUSE_KEY] = "the opaque key was lost while all who had it were away",
+};
+
 __attribute__((format(printf, 2, 0))) static void print(FILE *to, const char *format,
                                                         va_list arguments)
 {

@@ -6,13 +6,29 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Why an ID may be a repeat. docs/guarantees.md names each. */
+enum cause {
+    NO_CAUSE,
+    CAUSE_RESET,
+    CAUSE_UNMISSED,
+    CAUSE_UNLISTED,
+    CAUSE_DISK,
+    CAUSE_BEYOND_SKIP,
+    CAUSE_WORKER,
+    CAUSE_RELEASED_PIN,
+    CAUSE_KEY,
+    CAUSE_COUNT,
+};
+
+extern const char *const cause_texts[CAUSE_COUNT];
+
 struct report {
     FILE *trace; /* NULL for none */
     uint64_t seed;
     uint64_t digest; /* of every thread switch and every ID in the run */
     struct totals {
-        int64_t schedules, simulated_us, requests, refusals, ids, unchecked_ids;
-        int64_t faults, mishaps, doubtful_commits, losses, covered_repairs;
+        int64_t schedules, simulated_us, requests, refusals, ids, waived_ids[CAUSE_COUNT];
+        int64_t faults, mishaps, doubtful_commits, losses, holds, skips, doubts;
     } totals; /* of all runs so far */
 };
 

@@ -15,7 +15,7 @@ struct request {
     int64_t sent_us;
     int64_t above;      /* what was issued before it was sent, and its IDs must exceed */
     leaf_status status; /* LEAF_PENDING until it is answered */
-    int64_t first_id;
+    int64_t first_id, first_position; /* they differ for an opaque ID */
 };
 
 void requests_init(void);

@@ -35,7 +35,7 @@ static enum store_fault hold(struct session *session, struct step *step, int tag
         row.exists && lowest_start(step, &row) <= TERM(LAST_START) &&
         mark.mark.high_water >= TERM(FLOOR) &&
         mark.mark.high_water <= (TERM(DIGITS) == 0 ? lowest_start(step, &row) : TERM(LAST_START)) &&
-        mark.mark.generation == TERM(GENERATION);
+        mark.mark.generation == TERM(GENERATION) && (TERM(SIZE) == 0 || mark.mark.stride >= 0);
     return STORE_FINE;
 }
 
@@ -53,10 +53,11 @@ static enum store_fault raise_mark(struct session *session, struct step *step, i
     if (first > INT64_MAX - TERM(SIZE)) {
         return STORE_REJECTED;
     }
+    session_grant(session, mark_key(tag, TERM(DIGITS)), (leaf_range){first, first + TERM(SIZE)});
+    mark->mark.stride = TERM(SIZE) == 0 && mark->exists ? mark->mark.stride : TERM(STRIDE);
     mark->exists = true;
     mark->mark.high_water = first + TERM(SIZE);
     mark->mark.generation = larger(mark->mark.generation, TERM(NEW_GENERATION));
-    mark->mark.stride = larger(TERM(STRIDE), TERM(SIZE) == 0 ? mark->mark.stride : 0);
     return STORE_FINE;
 }
 

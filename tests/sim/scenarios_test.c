@@ -1,5 +1,6 @@
 /* Stories that take too long, or too much luck, for a random schedule. */
 #include "tests/sim/answers.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
 #include "tests/sim/schedule.h"
@@ -73,7 +74,7 @@ static bool pinned;
 
 static void run_for_a_while(void)
 {
-    host->pinned = pinned;
+    host->pin = pinned ? 0 : -1;
     start_and_wait(host);
     expect_stamps_ahead_by(0, 5);
 }
@@ -140,8 +141,9 @@ static void lease_a_forgotten_worker_again(void)
     world.config.snowflake.layout.lease_from = world_top_worker();
     start_and_wait(host);
     take(LEAF_SNOWFLAKE);
-    host_pause(host, 2 * SECOND_US);
-    losses_promote_replica();
+    host_pause(host, 3 * SECOND_US);
+    losses_go_back();
+    database_restart(&primary);
     start_and_wait(other);
     request_and_wait(other, (struct request){LEAF_SNOWFLAKE, .count = 1});
     fiber_sleep(4 * SECOND_US);

@@ -4,6 +4,7 @@
 #include "tests/sim/dice.h"
 #include "tests/sim/edits.h"
 #include "tests/sim/faults.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/recovery.h"
 #include "tests/sim/report.h"
@@ -64,7 +65,7 @@ static void run_java_leaf(void *unused)
 static void random_script(void)
 {
     for (int i = 0; i < world.hosts; i++) {
-        hosts[i].pinned = one_in(4);
+        hosts[i].pin = one_in(4) ? i : -1;
     }
     fiber_start("caller", NULL, call_nodes, NULL);
     if (world.company == JAVA_LEAF) {
@@ -95,6 +96,7 @@ static void run(uint64_t seed, void (*make_world)(void), void (*script)(void))
     requests_init();
     hosts_init();
     edits_add_tags();
+    database_copy(&replica, &primary);
 
     report.totals.simulated_us += fibers_run(run_and_stop, (void *)&script);
     requests_expect_all_answered();

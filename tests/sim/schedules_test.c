@@ -15,10 +15,15 @@ TEST(random_schedules_keep_every_promise)
     }
     /* A simulator that has stopped doing anything would pass too. */
     const struct totals *totals = &report.totals;
-    ck_assert_int_gt(totals->ids - totals->unchecked_ids, 500 * QUICK_SEEDS);
+    ck_assert_int_gt(totals->ids, 500 * QUICK_SEEDS);
     ck_assert_int_gt(totals->faults, 10 * QUICK_SEEDS);
     ck_assert_int_gt(totals->doubtful_commits, QUICK_SEEDS);
-    ck_assert_int_gt(totals->covered_repairs, QUICK_SEEDS / 10);
+    ck_assert_int_gt(totals->losses, QUICK_SEEDS / 2);
+    ck_assert_int_gt(totals->skips, QUICK_SEEDS / 20);
+    ck_assert_int_gt(totals->doubts, QUICK_SEEDS / 100);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        ck_assert_int_lt(totals->waived_ids[cause], totals->ids / 50);
+    }
 }
 
 static char *trace_of(uint64_t seed, uint64_t *digest)

@@ -3,28 +3,31 @@
 #define SIM_SPACES_H
 
 #include "leaf.h"
+#include "tests/sim/report.h"
 
 struct space {
-    bool waived;      /* its IDs may repeat, for a reason that the guarantees name */
     leaf_range *runs; /* in order */
     size_t count, room;
+    size_t waiver_count;
+    struct waiver {
+        leaf_range range;
+        enum cause cause;
+    } * waivers;
 };
 
 /* Empties them all. */
 void spaces_init(void);
 
-/* The space of a counter's mark or of a leased worker's row. The worker is part of a snowflake ID,
- * so a space for each loses nothing, and lets one be waived without the others. */
+/* The space of a counter's mark, which for an opaque one holds positions, or of a worker's row. */
 struct space *space_of_row(int key);
-struct space *space_of_pins(void);
 struct space *space_of_uuids(void);
 
-/* It is a violation if any of the run is there already. */
+/* It is a violation if any of the run is there already, and is not waived. The second only looks.
+ */
 void space_add(struct space *space, leaf_range run);
+void space_expect_unissued(const struct space *space, leaf_range run);
 
-void space_waive(struct space *space, const char *reason);
-
-/* Forgets its IDs, and checks those that follow. */
-void space_begin_anew(struct space *space);
+/* Lets the IDs of a range repeat. */
+void space_waive(struct space *space, leaf_range range, enum cause cause);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tests/sim/world.h"
 
-#include "system/clock.h"
 #include "tests/sim/dice.h"
+#include "tests/sim/fiber.h"
 #include "tests/sim/report.h"
 
 #include <string.h>
@@ -29,7 +29,8 @@ static const struct layout layouts[] = {
 void world_make_plain(void)
 {
     world = (struct world){
-        .config = {.timeout_ms = 3000,
+        .config = {.db.named = true,
+                   .timeout_ms = 3000,
                    .parked_max = 10000,
                    .segment = {.enabled = true, .reserve_for_ms = 600000, .step_max = INT64_MAX},
                    .snowflake = {.enabled = true,
@@ -60,7 +61,7 @@ void world_make_random(void)
     choose_settings(&world.config);
     world.hosts = (int)PICK(2, 2, 3, 3, HOSTS_MAX);
     world.tags = (int)PICK(1, TAGS_MAX);
-    world.company = (enum company)PICK(ALONE, ALONE, JAVA_LEAF, FORGETFUL);
+    world.company = (enum company)PICK(ALONE, ALONE, JAVA_LEAF, FORGETFUL, FORGETFUL);
     world.config.db.embedded = world.company == ALONE && one_in(4);
     world.myisam = !world.config.db.embedded && world.company != FORGETFUL && one_in(4);
     world.shared_folder = world.config.db.embedded || one_in(4);
@@ -80,6 +81,11 @@ void world_make_random(void)
               companies[world.company], world.config.timeout_ms, world.config.snowflake.borrow_ms,
               world.config.snowflake.reserve_max_ms, layout);
     }
+}
+
+int64_t world_time_ms(void)
+{
+    return START_MS + (now_us() + world.idled_us) / MILLISECOND_US;
 }
 
 int world_tag_named(const char *name)

@@ -9,6 +9,7 @@ enum {
     TAGS_MAX = 2,
     WIDTHS = LEAF_DIGITS_MAX + 1, /* a tag's counters, by their digits; 0 is the plain one */
     LEASES_MAX = 32,              /* workers from lease_from up */
+    NODES_MAX = 40,               /* that a store ever lists */
 };
 
 #define START_MS INT64_C(1800000000000) /* the true Unix time at the start */
@@ -28,6 +29,7 @@ struct world {
     bool shared_folder;  /* among all hosts */
     int64_t latency_us;  /* to the store, one way, at most */
     int64_t mishap_odds; /* one call in this many to the store or a disk goes wrong; 0 for none */
+    int64_t idled_us;    /* time that has passed at a stroke, while no node ran */
 };
 
 extern struct world world;
@@ -36,6 +38,9 @@ extern const char *const tag_names[TAGS_MAX];
 /* One host with leafd's defaults, but only LEASES_MAX workers, and nothing going wrong. */
 void world_make_plain(void);
 void world_make_random(void);
+
+/* The true Unix time, which is also the database's. */
+int64_t world_time_ms(void);
 
 int world_tag_named(const char *name);
 int64_t world_top_worker(void);

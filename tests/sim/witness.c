@@ -1,0 +1,53 @@
+#include "tests/sim/witness.h"
+
+#include "base/number.h"
+#include "tests/sim/host.h"
+
+#include <string.h>
+
+static void note_mark(struct witness *witness, const struct reply_row *row)
+{
+    const struct value *read = row->values, *terms = row->step->arguments;
+    const int64_t digits = read[3].number;
+    int64_t *mark = &witness->marks[world_tag_named(read[0].text)][digits];
+    const bool reserved = row->step[-1].statement == SQL_RAISE_MARKS &&
+                          digits == terms[TERM_DIGITS].number && terms[TERM_SIZE].number > 0 &&
+                          read[8].number == terms[TERM_TAG_COUNT].number;
+    witness->has_secret |= reserved && digits != 0;
+    /* An audit watches the counters that the node has reserved from. */
+    if (reserved || (*mark > 0 && strcmp(fiber_self()->name, "leaf-audit") == 0)) {
+        *mark = larger(*mark, read[4].number);
+    }
+}
+
+/* A look at the open store counts once another shows that nothing came between. */
+static void note_standing(struct process *process, const struct value *read)
+{
+    struct witness *witness = &process->witness;
+    const bool open = read[6].number == PHASE_OPEN && strcmp(read[1].text, read[3].text) == 0;
+    if (open && process->troubled_until_us < witness->looked_us) {
+        witness->in_touch_us = witness->looked_us;
+    }
+    witness->looked_us = open ? now_us() - 2 * world.latency_us : -1;
+}
+
+void witness_note_reply(const struct session *session, const struct reply *reply)
+{
+    struct witness *witness = &session->process->witness;
+    witness->last_commit = larger(witness->last_commit, session->signed_commit);
+    for (const struct reply_row *row = reply->rows; row < reply->rows + reply->count; row++) {
+        if (row->step->statement == SQL_READ_STANDING) {
+            note_standing(session->process, row->values);
+        }
+        witness->has_read_pin |= row->step->statement == SQL_READ_SPANS && session->open;
+        if (row->step->statement == SQL_READ_TAGS && world.company == FORGETFUL && session->open &&
+            primary.rows[STORE_KEY].store.site == primary.site) {
+            note_mark(witness, row);
+        }
+    }
+}
+
+void witness_note_error(struct process *process, const char *message)
+{
+    process->witness.owes_report &= strstr(message, "has lost commits") == NULL;
+}
