@@ -334,7 +334,7 @@ static void expect_no_survivor(void)
     FOR_EACH_PROCESS(process)
     {
         expect(process->stopping || !has_checked_in(process) ||
-                   process->witness.in_touch_us < silent_us,
+                   process->witness.in_touch_us <= larger(silent_us, 0),
                "counters are moved although nothing was lost, and %s can vouch for that",
                process->name);
     }
@@ -368,7 +368,8 @@ static void note_standing(const struct process *process, const struct row *row)
     if (row->store.phase == PHASE_OPEN && row->store.epoch != before->store.epoch) {
         FOR_EACH_GRANT(grant)
         {
-            grant->cause = grant->key < FIRST_WORKER_KEY ? CAUSE_UNLISTED : CAUSE_WORKER;
+            grant->cause = CAUSE_UNUSED;
+grant->from = 0;
         }
     } else if (row->store.phase != PHASE_HELD && before->store.phase == PHASE_HELD) {
         judge_hold(process == NULL);

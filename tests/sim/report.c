@@ -11,6 +11,7 @@ const char *const cause_texts[CAUSE_COUNT] = {
     [CAUSE_RESET] = "an operator reset the tag",
     [CAUSE_UNMISSED] = "a node was away for a whole hold, and no other missed a commit",
     [CAUSE_UNLISTED] = "a node was away for a whole hold, and the store's list lacked it",
+    [CAUSE_UNUSED] = "the store went back to before its first node, and a new one came first",
     [CAUSE_DISK] = "a node ended, and its disk failed",
     [CAUSE_BEYOND_SKIP] = "a node was away, and its IDs lay beyond the skip",
     [CAUSE_WORKER] = "a lost lease or claim was taken while its holder was away",
