@@ -85,8 +85,9 @@ static void save_memory(struct membership *membership)
 static bool misses_own_commit(const struct membership *membership)
 {
     const struct survey *survey = &membership->survey;
-    const bool expired = survey->own.epoch == 0 && survey->now_ms - membership->memory.contact_ms >
-                                                       MEMBER_LIFE_MS - LATELY_MS;
+    const int64_t contact_ms = membership->memory.contact_ms;
+    const bool expired = survey->own.epoch == 0 && contact_ms > 0 &&
+                         survey->now_ms - contact_ms > MEMBER_LIFE_MS - LATELY_MS;
     return survey->own.serial < membership->serial && !expired;
 }
 
