@@ -59,6 +59,9 @@ static leaf_status take_seat(struct membership *membership, leaf_error *error)
                   error));
     membership->killed = membership->memory.running != 0;
     membership->memory.running = 1;
+    if (membership->killed) {
+        membership->memory.unsaved_serial = serial;
+    }
     membership->synced_us = clock_steady_us();
     runtime_lock(membership->runtime);
     link_track_serial(membership->link, serial, seat_save_serial, membership->seat);
@@ -113,7 +116,8 @@ static void note_own_loss(struct membership *membership)
     membership->pending.stale_buffers = !late;
     membership->pending.epoch = 0;
     membership->pending.evidence |=
-        EVIDENCE_LOST | (membership->inherited && membership->killed ? EVIDENCE_INCOMPLETE : 0);
+        EVIDENCE_LOST |
+        (survey->own.serial < membership->memory.unsaved_serial ? EVIDENCE_INCOMPLETE : 0);
 }
 
 static bool must_check_in(const struct membership *membership)
@@ -336,7 +340,7 @@ void membership_free(struct membership *membership, bool saved)
             }
             link_return(membership->link, &loan, &error);
         }
-        /* What a killed process failed to save is still missing if this one never caught up. */
+        /* One that never caught up can vouch only as the killed process before it could. */
         membership->memory.running = !saved || (membership->inherited && membership->killed);
         save_memory(membership);
         seat_leave(membership->seat);

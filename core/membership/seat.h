@@ -11,6 +11,7 @@ struct recollection {
     int64_t contact_ms;           /* when it last found the store open, by the database's clock */
     int64_t tables;               /* their age, as the site then had it */
     int64_t running;              /* 0 after a clean stop, with every floor saved */
+    int64_t unsaved_serial;       /* the last commit of a process that did not stop so */
 };
 
 struct seat;
