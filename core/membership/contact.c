@@ -10,6 +10,8 @@
 #define RETRY_US (50 * MILLISECOND_US)
 #define TABLE_GAP_US SECOND_US    /* longer than a restore takes to replace a table that it drops */
 #define RECALL_US (5 * SECOND_US) /* and than running nodes take to put an identity back */
+/* An address that leads to two servers has every use of the other ask for another look. */
+#define REST_US (10 * MILLISECOND_US)
 #define EXAMINE_US (60 * SECOND_US)
 #define EXPIRE_US (3600 * SECOND_US)
 
@@ -205,6 +207,7 @@ static int64_t keep_contact(void *context)
     leaf_error error;
     struct loan loan = link_borrow(contact->link);
     leaf_status status = check_store(contact, &loan.connection, attached, &due_us, &error);
+    contact->rested_at_us = clock_steady_us() + REST_US;
     if (status != LEAF_OK) {
         status = ledger_explain_tables(&loan.connection, &error);
         due_us = contact->rested_at_us = clock_steady_us() + RETRY_US;

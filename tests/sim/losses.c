@@ -369,7 +369,7 @@ static void note_standing(const struct process *process, const struct row *row)
         FOR_EACH_GRANT(grant)
         {
             grant->cause = CAUSE_UNUSED;
-grant->from = 0;
+            grant->from = 0;
         }
     } else if (row->store.phase != PHASE_HELD && before->store.phase == PHASE_HELD) {
         judge_hold(process == NULL);

@@ -10,7 +10,8 @@ static void note_mark(struct witness *witness, const struct reply_row *row)
     const struct value *read = row->values, *terms = row->step->arguments;
     const int64_t digits = read[3].number;
     int64_t *mark = &witness->marks[world_tag_named(read[0].text)][digits];
-    const bool reserved = (row->step[-1].statement == SQL_RAISE_MARKS || row->step[-1].statement == SQL_RAISE_MAX_IDS) &&
+    const bool reserved = (row->step[-1].statement == SQL_RAISE_MARKS ||
+                           row->step[-1].statement == SQL_RAISE_MAX_IDS) &&
                           digits == terms[TERM_DIGITS].number && terms[TERM_SIZE].number > 0 &&
                           read[8].number == terms[TERM_TAG_COUNT].number;
     witness->has_secret |= reserved && digits != 0;
