@@ -153,9 +153,10 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
                                         "this store is not in doubt; if it has lost commits all "
                                         "the same, give --skip N");
     }
+    const bool held = standing->phase == PHASE_HELD || standing->phase == PHASE_SETTLING;
     struct skip skip = {
         resume->confirmed ? SKIP_CONFIRMED : SKIP_RESUME,
-        .doubted_only = resume->skip == 0 || (some_in_doubt && standing->phase != PHASE_HELD),
+        .doubted_only = resume->skip == 0 || (some_in_doubt && !held),
         .by = resume->skip,
         .silence_ms = standing->silent_since_ms > 0
                           ? larger(survey.now_ms - standing->silent_since_ms, 0)

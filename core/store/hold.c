@@ -84,14 +84,14 @@ static leaf_status settle(struct connection *connection, struct standing *standi
                           struct skip *skip, bool *won, leaf_error *error)
 {
     standing->phase = PHASE_SETTLING;
+    /* Whoever ends the hold in its place may not look at the counters again. */
+    standing->evidence |= EVIDENCE_SOME_IN_DOUBT;
     do {
         TRY(standing_write(connection, standing, won, error));
         TRY(*won ? skip_next_page(connection, skip, error) : LEAF_OK);
     } while (*won && !skip->done);
     standing->opaque_skipped = capped_sum(standing->opaque_skipped, skip->unmarked_by);
-    if (skip->left_in_doubt > 0) {
-        standing->evidence |= EVIDENCE_SOME_IN_DOUBT;
-    } else {
+    if (skip->left_in_doubt == 0) {
         standing->evidence &= ~EVIDENCE_SOME_IN_DOUBT;
     }
     return LEAF_OK;
