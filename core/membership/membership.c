@@ -52,23 +52,6 @@ struct membership *membership_new(struct runtime *runtime, struct link *link,
     return membership;
 }
 
-static leaf_status take_seat(struct membership *membership, leaf_error *error)
-{
-    int64_t serial;
-    TRY(seat_take(&membership->runtime->config, &membership->seat, &serial, &membership->memory,
-                  error));
-    membership->killed = membership->memory.running != 0;
-    membership->memory.running = 1;
-    if (membership->killed) {
-        membership->memory.unsaved_serial = serial;
-    }
-    membership->synced_us = clock_steady_us();
-    runtime_lock(membership->runtime);
-    link_track_serial(membership->link, serial, seat_save_serial, membership->seat);
-    runtime_unlock(membership->runtime);
-    return LEAF_OK;
-}
-
 /* Its memory is synced as often as it beats, so that it can vouch for the store after a power cut.
  */
 static void save_memory(struct membership *membership)
@@ -83,6 +66,24 @@ static void save_memory(struct membership *membership)
     }
     membership->cannot_save = failed;
     membership->synced_us = sync ? now_us : membership->synced_us;
+}
+
+static leaf_status take_seat(struct membership *membership, leaf_error *error)
+{
+    int64_t serial;
+    TRY(seat_take(&membership->runtime->config, &membership->seat, &serial, &membership->memory,
+                  error));
+    membership->killed = membership->memory.running != 0;
+    membership->memory.running = 1;
+    if (membership->killed) {
+        membership->memory.unsaved_serial = serial;
+    }
+    membership->synced_us = clock_steady_us();
+    save_memory(membership);
+    runtime_lock(membership->runtime);
+    link_track_serial(membership->link, serial, seat_save_serial, membership->seat);
+    runtime_unlock(membership->runtime);
+    return LEAF_OK;
 }
 
 static bool misses_own_commit(const struct membership *membership)

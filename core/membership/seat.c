@@ -29,6 +29,7 @@ leaf_status seat_take(const struct config *config, struct seat **seat, int64_t *
     *serial = numbers[0];
     memcpy(recollection, numbers + 1, sizeof *recollection);
     if (recollection->node == 0) {
+        *serial = 0;
         recollection->node = (int64_t)(random_number() >> 2) + 1;
     }
     *seat = allocated(malloc(sizeof **seat));
