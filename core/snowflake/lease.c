@@ -57,6 +57,8 @@ static leaf_status take_worker(struct lease *lease, struct loan *loan, struct sp
 static leaf_status keep_worker(struct lease *lease, struct loan *loan, struct span span,
                                int64_t until_ms, leaf_error *error)
 {
+    /* Another node may have had the later time, and is yet to put that back. */
+    until_ms = loan->clearance.lease_horizon_ms < 0 ? 0 : until_ms;
     enum lease_state state;
     TRY(ledger_extend(&loan->connection, &span, until_ms, &state, error));
     runtime_lock(lease->runtime);
