@@ -109,13 +109,21 @@ leaf_status leaf_store_fork(leaf_store *store, leaf_error *error)
     return store->config.db.embedded ? home_adopt(&store->config, identity, true, error) : LEAF_OK;
 }
 
-/* Begins the hold that the first node would have begun. */
+/* Begins the hold that the first node would have begun, and gives running nodes the time to put
+ * back their floors and leases, which no skip is sure to pass. */
 static leaf_status survey_and_hold(struct connection *connection, struct survey *survey,
-                                   leaf_error *error)
+                                   bool *waited, leaf_error *error)
 {
     bool won = true;
     TRY(standing_survey(connection, 0, survey, error));
     TRY(hold_is_due(survey) ? hold_begin(connection, survey, 0, &won, error) : LEAF_OK);
+    *waited = won && survey->standing.phase == PHASE_HELD;
+    if (*waited) {
+        const int64_t epoch = survey->standing.epoch;
+        clock_sleep_us(HOLD_MIN_US);
+        TRY(standing_survey(connection, 0, survey, error));
+        won = survey->standing.epoch == epoch && !hold_is_due(survey);
+    }
     return won ? LEAF_OK : fail_as_outrun(connection, error);
 }
 
@@ -131,7 +139,8 @@ leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error
 {
     struct survey survey;
     struct attendance attendance = {.absent = 0};
-    TRY(survey_and_hold(connection, &survey, error));
+    bool waited;
+    TRY(survey_and_hold(connection, &survey, &waited, error));
     if (survey.standing.phase == PHASE_HELD) {
         TRY(hold_count(connection, &survey, &attendance, error));
     }
@@ -144,14 +153,16 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
 {
     struct connection *connection = &store->connection;
     struct survey survey;
-    TRY(survey_and_hold(connection, &survey, error));
+    bool waited;
+    TRY(survey_and_hold(connection, &survey, &waited, error));
     const struct standing *standing = &survey.standing;
     const bool some_in_doubt = standing->evidence & EVIDENCE_SOME_IN_DOUBT;
     if (standing->phase == PHASE_OPEN && !some_in_doubt && resume->skip <= 0) {
-        return resume->skip == 0 ? LEAF_OK
-                                 : fail(error, LEAF_BAD_REQUEST,
-                                        "this store is not in doubt; if it has lost commits all "
-                                        "the same, give --skip N");
+        return resume->skip == 0 || waited
+                   ? LEAF_OK
+                   : fail(error, LEAF_BAD_REQUEST,
+                          "this store is not in doubt; if it has lost commits all "
+                          "the same, give --skip N");
     }
     const bool held = standing->phase == PHASE_HELD || standing->phase == PHASE_SETTLING;
     struct skip skip = {

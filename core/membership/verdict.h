@@ -5,9 +5,6 @@
 #include "runtime/runtime.h"
 #include "store/hold.h"
 
-/* Time for every running node to notice a hold, in case the store's list of them is stale too. */
-#define HOLD_MIN_US (1200 * MILLISECOND_US)
-
 /* What one node has seen of the present hold, by its own steady clock. It starts as zero. */
 struct watch {
     int64_t epoch, began_us;

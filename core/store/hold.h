@@ -7,6 +7,9 @@
 #include "store/skipping.h"
 #include "store/standing.h"
 
+/* Time for every running node to notice a hold, in case the store's list of them is stale too. */
+#define HOLD_MIN_US (1200 * MILLISECOND_US)
+
 /* Whether the store is not on the site that it records. */
 bool hold_is_due(const struct survey *survey);
 

@@ -24,3 +24,10 @@ struct timespec clock_timeout(int64_t wait_us)
     int64_t at_us = read_us(CLOCK_MONOTONIC) + wait_us;
     return (struct timespec){.tv_sec = at_us / SECOND_US, .tv_nsec = at_us % SECOND_US * 1000};
 }
+
+void clock_sleep_us(int64_t duration_us)
+{
+    struct timespec left = {duration_us / SECOND_US, duration_us % SECOND_US * 1000};
+    while (nanosleep(&left, &left) != 0) {
+    }
+}

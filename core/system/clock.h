@@ -13,4 +13,6 @@ int64_t clock_wall_us(void);
 /* The instant `wait_us` from now, for waits on CLOCK_MONOTONIC. */
 struct timespec clock_timeout(int64_t wait_us);
 
+void clock_sleep_us(int64_t duration_us);
+
 #endif

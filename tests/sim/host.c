@@ -27,6 +27,11 @@ int64_t clock_wall_us(void)
            (process != NULL ? process->host->wall_error_us : 0);
 }
 
+void clock_sleep_us(int64_t duration_us)
+{
+    fiber_sleep(duration_us);
+}
+
 void hosts_init(void)
 {
     started = 0;
