@@ -71,6 +71,7 @@ void losses_go_back(void)
     {
         struct witness *witness = &process->witness;
         if (witness->last_commit > primary.commits) {
+            trace("a commit of %s is lost", process->name);
             witness->misses_commit = witness->owes_report = true;
             witness->last_commit = 0;
         }
@@ -142,11 +143,11 @@ static enum cause cause_of(const struct grant *grant, struct ending ending)
     if (has_checked_in(process)) {
         return process->stopping ? CAUSE_BEYOND_SKIP : NO_CAUSE;
     }
-    if (ending.by_operator) {
-        return CAUSE_BEYOND_SKIP;
-    }
     if (could_check_in(heir_of(process)) || held_us < HOLD_MIN_US) {
         return NO_CAUSE;
+    }
+    if (ending.by_operator) {
+        return CAUSE_BEYOND_SKIP;
     }
     if (!is_awaited(process)) {
         return CAUSE_UNLISTED;
@@ -387,7 +388,7 @@ static void note_standing(const struct process *process, const struct row *row)
 void losses_note_commit(struct process *process, const struct lock *lock)
 {
     const int key = lock->key;
-    expect(process == NULL || process->crashed || !folder_is_foreign(process->host->folder),
+    expect(process == NULL || process->stopping || !folder_is_foreign(process->host->folder),
            "a node whose folder is another store's writes to this one");
     if (!lock->row.exists || key < FIRST_MARK_KEY) {
         return;
