@@ -29,8 +29,9 @@ struct membership {
     int64_t synced_us;
     struct survey survey;
     struct watch watch;
-    int64_t serial; /* of its last commit before that survey */
-    int64_t epoch;  /* in which it has checked in */
+    int64_t serial;      /* of its last commit before that survey */
+    int64_t epoch;       /* in which it has checked in */
+    int64_t recorded_ms; /* when its row was last up to date */
     struct {
         int64_t epoch; /* in which it has put back its floors */
         int64_t evidence;
@@ -89,7 +90,7 @@ static leaf_status take_seat(struct membership *membership, leaf_error *error)
 static bool misses_own_commit(const struct membership *membership)
 {
     const struct survey *survey = &membership->survey;
-    const int64_t contact_ms = membership->memory.contact_ms;
+    const int64_t contact_ms = larger(membership->memory.contact_ms, membership->recorded_ms);
     const bool expired = survey->own.epoch == 0 && contact_ms > 0 &&
                          survey->now_ms - contact_ms > MEMBER_LIFE_MS - LATELY_MS;
     return survey->own.serial < membership->serial && !expired;
@@ -219,6 +220,7 @@ static leaf_status record_itself(struct membership *membership, struct connectio
     struct survey *survey = &membership->survey;
     struct recollection *memory = &membership->memory;
     const bool checks_in = must_check_in(membership);
+    membership->serial = larger(membership->serial, connection->pass.serial);
     /* It starts to serve if a hold would not have awaited it until now. */
     const bool starts = survey->standing.phase == PHASE_OPEN &&
                         (membership->inherited || checks_in || survey->own.stopped ||
@@ -233,7 +235,7 @@ static leaf_status record_itself(struct membership *membership, struct connectio
                        checks_in || new_starts > 0, error));
     survey->standing.starts += new_starts;
     survey->own.starts = memory->starts = member.starts;
-    survey->own.seen_ms = survey->now_ms;
+    survey->own.seen_ms = membership->recorded_ms = survey->now_ms;
     survey->own.stopped = false;
     membership->serial = connection->pass.serial;
     membership->epoch = member.epoch;
