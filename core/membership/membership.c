@@ -92,6 +92,7 @@ static bool misses_own_commit(const struct membership *membership)
     const struct survey *survey = &membership->survey;
     const int64_t contact_ms = larger(membership->memory.contact_ms, membership->recorded_ms);
     const bool expired = survey->own.epoch == 0 && contact_ms > 0 &&
+                         survey->standing.starts >= membership->memory.starts_known &&
                          survey->now_ms - contact_ms > MEMBER_LIFE_MS - LATELY_MS;
     return survey->own.serial < membership->serial && !expired;
 }
