@@ -60,15 +60,13 @@ void losses_go_back(void)
     for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
         history.restored[key] = primary.rows[key].mark.high_water;
     }
-    FOR_EACH_GRANT(grant)
-    {
+    FOR_EACH_GRANT (grant) {
         const struct row *row = &primary.rows[grant->key];
         grant->forgotten |= grant->key >= FIRST_WORKER_KEY &&
                             (row->until_ms < grant->range.end ||
                              (grant->key >= FIRST_PIN_KEY && row->token != grant->token));
     }
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS (process) {
         struct witness *witness = &process->witness;
         if (witness->last_commit > primary.commits) {
             trace("a commit of %s is lost", process->name);
@@ -158,13 +156,11 @@ static enum cause cause_of(const struct grant *grant, struct ending ending)
 static void judge_hold(bool by_operator)
 {
     struct ending ending = {by_operator, .missed = false};
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS (process) {
         ending.missed |=
             process->witness.misses_commit && !process->stopping && has_checked_in(process);
     }
-    FOR_EACH_GRANT(grant)
-    {
+    FOR_EACH_GRANT (grant) {
         if (grant->key < FIRST_WORKER_KEY &&
             grant->range.end > primary.rows[grant->key].mark.high_water &&
             (grant->cause == NO_CAUSE || grant->cause == CAUSE_BEYOND_SKIP)) {
@@ -193,8 +189,7 @@ static leaf_range overlap(leaf_range a, leaf_range b)
 
 static void note_range(const struct process *process, int key, leaf_range range)
 {
-    FOR_EACH_GRANT(grant)
-    {
+    FOR_EACH_GRANT (grant) {
         if (grant->key == key && grant->cause != NO_CAUSE && range.first >= grant->from &&
             range.first < grant->range.end) {
             history.exposed[key] = true;
@@ -238,8 +233,7 @@ static int64_t first_id_at(int64_t time_ms)
 /* A process remembers only the lease that it has now. */
 static bool is_superseded(const struct grant *span)
 {
-    FOR_EACH_GRANT(later)
-    {
+    FOR_EACH_GRANT (later) {
         if (later > span && later->process == span->process && later->key >= FIRST_WORKER_KEY) {
             return true;
         }
@@ -268,8 +262,7 @@ static void note_span(const struct process *process, int key, const struct row *
     history.highest[key] = larger(history.highest[key], row->until_ms);
     const leaf_range time = {row->from_ms, row->until_ms};
     struct grant *own = NULL;
-    FOR_EACH_GRANT(span)
-    {
+    FOR_EACH_GRANT (span) {
         if (span->key == key && span->token == (row->token != 0 ? row->token : before->token)) {
             own = span;
         } else if (span->key == key && row->token != 0) {
@@ -296,8 +289,7 @@ void losses_note_pinned_run(const struct process *process, leaf_range run)
     const int key = worker_key(process->pin);
     const int64_t token = process->host->folder->claims[process->pin].numbers[0];
     bool held_before = false;
-    FOR_EACH_GRANT(span)
-    {
+    FOR_EACH_GRANT (span) {
         held_before |= span->key == key && span->token == token;
     }
     if (held_before && primary.rows[key].token != token && !process->witness.has_read_pin) {
@@ -312,8 +304,7 @@ static void note_secret(const char *secret)
     if (history.secret == NULL) {
         history.secret = secret;
     } else if (strcmp(secret, history.secret) != 0 && !history.secret_replaced) {
-        FOR_EACH_PROCESS(process)
-        {
+        FOR_EACH_PROCESS (process) {
             expect(!process->witness.has_secret || process->stopping || !has_checked_in(process) ||
                        process->witness.misses_commit,
                    "a second opaque key is made although %s has the first", process->name);
@@ -332,8 +323,7 @@ static void expect_no_survivor(void)
 {
     const int64_t silent_us =
         (primary.rows[STORE_KEY].store.silent_since_ms - START_MS) * MILLISECOND_US;
-    FOR_EACH_PROCESS(process)
-    {
+    FOR_EACH_PROCESS (process) {
         expect(process->stopping || !has_checked_in(process) ||
                    process->witness.in_touch_us <= larger(silent_us, 0),
                "counters are moved although nothing was lost, and %s can vouch for that",
@@ -367,19 +357,16 @@ static void note_standing(const struct process *process, const struct row *row)
     }
     /* A store that no node had used opens with no hold. */
     if (row->store.phase == PHASE_OPEN && row->store.epoch != before->store.epoch) {
-        FOR_EACH_GRANT(grant)
-        {
+        FOR_EACH_GRANT (grant) {
             grant->cause = CAUSE_UNUSED;
             grant->from = 0;
         }
     } else if (row->store.phase != PHASE_HELD && before->store.phase == PHASE_HELD) {
         judge_hold(process == NULL);
-        FOR_EACH_GRANT(span)
-        {
+        FOR_EACH_GRANT (span) {
             excuse_span(span);
         }
-        FOR_EACH_PROCESS(present)
-        {
+        FOR_EACH_PROCESS (present) {
             present->witness.misses_commit &= !has_checked_in(present);
         }
     }
