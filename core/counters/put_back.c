@@ -29,14 +29,14 @@ static void add(struct page *page, const char *tag, int digits, struct mark floo
         (struct reservation){allocated(strdup(tag)), digits, .at_least = INT64_MAX, .floor = floor};
 }
 
-/* The row of a tag may be lost too. Its mark is then ready for when it is added again. */
+/* This needs no row of the tag, which may be locked, or lost too. It lifts no doubt. */
 static leaf_status put_mark_alone(struct page *page, const struct reservation *wanted,
                                   leaf_error *error)
 {
+    const int64_t stride = wanted->mark.stride < 0 ? wanted->mark.stride : wanted->floor.stride;
     struct step put = {SQL_PUT_MARK,
                        .arguments = ARGUMENTS(TEXT(wanted->tag), NUMBER(wanted->digits),
-                                              NUMBER(wanted->floor.high_water),
-                                              NUMBER(wanted->floor.stride))};
+                                              NUMBER(wanted->floor.high_water), NUMBER(stride))};
     return ledger_write(page->connection, &put, 1, error);
 }
 
@@ -47,21 +47,21 @@ static leaf_status conclude(struct page *page, struct reservation *reservation, 
         reservation->outcome = OUTCOME_FAILED;
         if (ledger_reserve(page->connection, reservation, 1, true, error) != LEAF_OK) {
             TRY(fault_is_outage(page->connection->fault) ? error->status : LEAF_OK);
-            /* One row must not keep the node out. Its floor still guards this node's reservations.
-             */
-            runtime_log(runtime, LEAF_LOG_ERROR, "cannot put back the mark of tag \"%s\": %s",
-                        reservation->tag, error->message);
         }
     }
     *page->lost = *page->lost || reservation->repaired;
-    if (reservation->outcome == OUTCOME_RESERVED) {
-        runtime_lock(runtime);
-        reserver_report_mending(page->reserver, reservation);
-        runtime_unlock(runtime);
+    if (reservation->outcome != OUTCOME_RESERVED && reservation->repaired) {
+        TRY(put_mark_alone(page, reservation, error));
+        reservation->range.first = reservation->floor.high_water;
+    } else if (reservation->outcome != OUTCOME_RESERVED) {
+        return reservation->outcome == OUTCOME_NO_TAG && *page->lost
+                   ? put_mark_alone(page, reservation, error)
+                   : LEAF_OK;
     }
-    return reservation->outcome == OUTCOME_NO_TAG && *page->lost
-               ? put_mark_alone(page, reservation, error)
-               : LEAF_OK;
+    runtime_lock(runtime);
+    reserver_report_mending(page->reserver, reservation);
+    runtime_unlock(runtime);
+    return LEAF_OK;
 }
 
 static leaf_status send(struct page *page, leaf_error *error)

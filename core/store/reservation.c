@@ -42,6 +42,7 @@ struct group {
 
 static struct attempt first_attempt(struct reservation *wanted)
 {
+    wanted->repaired = wanted->lowered = false;
     const int64_t generation = wanted->floor.generation;
     const int64_t size = smaller(wanted->size, counter_limit(wanted->digits) - 1);
     const bool writes = size > 0 && size >= wanted->at_least;
@@ -145,6 +146,7 @@ static void fit_terms(struct attempt *attempt, struct mark before)
     struct terms *terms = &attempt->terms;
     terms->generation = terms->new_generation = found->mark.generation;
     attempt->floor = found->mark.high_water;
+    wanted->mark = found->mark;
 
     if (mark_is_below(before, wanted->floor) && !wanted->repaired) {
         int64_t stride =

@@ -23,7 +23,7 @@ struct reservation {
     int64_t from;     /* the lowest start */
     struct mark floor;
 
-    /* What came of it. The rest is set only for OUTCOME_RESERVED. */
+    /* What came of it. The rest is set for OUTCOME_RESERVED, and `mark` for any repair begun. */
     enum outcome outcome;
     leaf_range range; /* shorter than wanted, or empty, only at the limit or when outgrown */
     struct mark mark; /* as it now stands */
