@@ -11,6 +11,7 @@
 --   one_row             what lets a SELECT of constants have a WHERE
 --   locking, sharing    what makes a SELECT lock its rows, alone or with other readers
 --   touch               any assignment that keeps leaf_alloc.update_time current
+--   noting, returning_serial   either of which makes SIGN answer with the new serial
 --   greatest, least
 
 -- ---- Transactions -------------------------------------------------------------------------------
@@ -25,8 +26,8 @@ SELECT {open}
 FROM leaf_store WHERE id = 1 AND epoch = :epoch AND site = {site}
 
 --> SIGN(node, serial, next)
-UPDATE leaf_node SET serial = {greatest}(serial + 1, :next)
-WHERE {open} AND id = :node AND serial >= :serial AND {is_writer}
+UPDATE leaf_node SET serial = {noting}({greatest}(serial + 1, :next))
+WHERE {open} AND id = :node AND serial >= :serial AND {is_writer} {returning_serial}
 
 --> PROBE_TABLES
 SELECT 1 FROM leaf_alloc, leaf_mark, leaf_worker, leaf_meta, leaf_node, leaf_rate, leaf_store

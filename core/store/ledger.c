@@ -34,6 +34,11 @@ static void note_gate(void *context, const struct value *row)
     }
 }
 
+static void note_serial(void *serial, const struct value *row)
+{
+    *(int64_t *)serial = row[0].number;
+}
+
 static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
 {
     if (connection->pass.epoch == 0) {
@@ -53,6 +58,8 @@ static leaf_status transact(struct connection *connection, enum kind kind, struc
     const struct value signature[] = {NUMBER(pass->node), NUMBER(pass->serial),
                                       NUMBER(pass->next_serial)};
     const bool signs = kind == WRITING && pass->node != 0;
+    /* It is higher if another thread's later commit overtakes this one. */
+    int64_t serial = larger(pass->serial + 1, pass->next_serial);
     struct gate gate = {.open = false};
     const struct step ask = {SQL_READ_OPEN, .on_row = note_gate, &gate};
 
@@ -73,7 +80,7 @@ static leaf_status transact(struct connection *connection, enum kind kind, struc
         *end++ = steps[i];
     }
     if (kind == WRITING) {
-        *end++ = signs ? (struct step){SQL_SIGN, .arguments = signature} : ask;
+        *end++ = signs ? (struct step){SQL_SIGN, signature, note_serial, .context = &serial} : ask;
     }
     if (kind != BEGINNING) {
         end++->statement = SQL_COMMIT;
@@ -86,7 +93,7 @@ static leaf_status transact(struct connection *connection, enum kind kind, struc
     free(all);
     TRY(status);
     if (signs && open) {
-        pass->serial = larger(pass->serial + 1, pass->next_serial);
+        pass->serial = serial;
     }
     return open ? LEAF_OK : fail_as_closed(connection, error);
 }

@@ -20,9 +20,9 @@
     X(FIND_SITE, "")                                                                               \
     /* epoch; as OPEN, but only if leaf_store has that epoch, and the site last found */           \
     X(OPEN_IN_EPOCH, "")                                                                           \
-    /* node, serial, next serial; raises the node's serial unless it has fallen below the first,   \
-     * or the server has turned read-only, as it may during a wait for a lock */                   \
-    X(SIGN, "")                                                                                    \
+    /* node, serial, next serial -> serial; raises the node's serial unless it has fallen below    \
+     * the first, or the server has turned read-only, as it may during a wait for a lock */        \
+    X(SIGN, "n")                                                                                   \
     /* -> open */                                                                                  \
     X(READ_OPEN, "n")                                                                              \
     /* Fails unless every table is there. */                                                       \

@@ -324,6 +324,9 @@ static bool sign(const struct query *query, struct row *row)
 {
     query->session->has_signed = row->node.serial >= ARGUMENT(2).number;
     row->node.serial = larger(row->node.serial + 1, ARGUMENT(3).number);
+    if (query->session->has_signed) {
+        ANSWER(NUMBER(row->node.serial));
+    }
     return query->session->has_signed;
 }
 

@@ -88,6 +88,9 @@ static bool read_result(MYSQL *mysql, struct step *step)
     MYSQL_RES *result = mysql_use_result(mysql);
     if (result == NULL) {
         step->matched = (int64_t)mysql_affected_rows(mysql);
+        if (step->on_row != NULL && mysql_insert_id(mysql) != 0) {
+            step->on_row(step->context, &NUMBER((int64_t)mysql_insert_id(mysql)));
+        }
         return mysql_field_count(mysql) == 0;
     }
     const char *columns = mysql_statements[step->statement].columns;

@@ -27,6 +27,10 @@ FOR UPDATE
 --> sharing
 LOCK IN SHARE MODE
 --> touch
+-- The driver gives that number as the row of a write.
+--> noting
+LAST_INSERT_ID
+--> returning_serial
 --> greatest
 GREATEST
 --> least

@@ -24,6 +24,9 @@ excluded.high_water
 --> sharing
 --> touch
 , update_time = CURRENT_TIMESTAMP
+--> noting
+--> returning_serial
+RETURNING serial
 --> greatest
 max
 --> least
