@@ -428,7 +428,7 @@ LEAF_CHECKED leaf_status leaf_store_show(leaf_store *store, leaf_store_view *vie
                                          leaf_error *error);
 
 /* Gives the settings' data folder to the store that they name. With `keep_floors`, the store's
- * counters will be raised to those that the folder remembers, and it gets the folder's opaque key.
+ * counters are raised to those that the folder remembers, and it gets the folder's opaque key.
  */
 LEAF_CHECKED leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors,
                                           leaf_error *error);

@@ -52,20 +52,6 @@ leaf_status leaf_store_list_nodes(leaf_store *store,
                                  error);
 }
 
-leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors, leaf_error *error)
-{
-    struct config config;
-    TRY(settings_resolve(settings, &config, error));
-    struct connection connection = connection_to_store(&config);
-    struct meta meta;
-    leaf_status status = ledger_read_meta(&connection, &meta, error);
-    connection_close(&connection);
-    drivers_leave_thread();
-    /* A store that is yet to be made will be known by its address. */
-    TRY(connection.fault == STORE_NO_TABLE ? LEAF_OK : status);
-    return home_adopt(&config, meta.identity, keep_floors, error);
-}
-
 static void count_running(void *count, const leaf_member *member)
 {
     *(int64_t *)count += member->state == LEAF_MEMBER_RUNNING;

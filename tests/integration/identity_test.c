@@ -180,6 +180,23 @@ TEST_EACH(a_folder_adopted_with_its_floors_goes_on_where_it_was, DB_KINDS)
     issued_take(issued, leafd_start(.db = db, .data_dir = folder));
 }
 
+/* The tag is added before the adoption, or after it. */
+TEST_EACH(adopted_floors_bind_a_node_with_another_folder_too, 2)
+{
+    const struct issued issued = issued_new();
+    struct db *before = with_orders(db_new(DB_MYSQL), 1), *db = db_new(DB_MYSQL);
+    const char *folder = folder_that_served(before, issued);
+    if (_i == 0) {
+        with_orders(db, 1);
+    }
+    leafctl_ok(db, "store", "adopt", "--keep-floors", "--data-dir", folder);
+    if (_i == 1) {
+        with_orders(db, 1);
+    }
+    issued_take(issued, leafd_start(.db = db, .data_dir = temp_folder()));
+    ck_assert_str_eq(db_text(db, ASK_KEY), db_text(before, ASK_KEY));
+}
+
 /* The store may be one that is yet to be made. */
 TEST_EACH(a_folder_adopted_without_its_floors_brings_nothing_along, 2)
 {
