@@ -8,6 +8,7 @@
 #include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
+#include "tests/sim/script.h"
 
 #include <string.h>
 
@@ -58,15 +59,6 @@ static void start_again(struct host *host)
         empty_folder(host);
     }
     host_start(host);
-}
-
-static void stop_and_wait(struct host *host)
-{
-    const struct process *process = host->process;
-    host_stop(host);
-    while (process != NULL && host->process == process) {
-        fiber_sleep(POLL_US / 4);
-    }
 }
 
 static void crash(void)

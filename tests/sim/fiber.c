@@ -22,7 +22,7 @@
 
 enum {
     SLOTS_MAX = 512,
-    STACK_BYTES = 256 * 1024,
+    STACK_BYTES = 1024 * 1024,
     WAKING_MAX_US = 100,
 };
 

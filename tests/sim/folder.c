@@ -210,7 +210,9 @@ leaf_status memory_recall_floors(const struct home *home, const struct value *ta
     (void)home;
     USE_DISK();
     for (size_t i = 0; i < count; i++) {
-        pass_floors(world_tag_named(tags[i].text), each, context);
+        if (!world_is_filler(tags[i].text)) {
+            pass_floors(world_tag_named(tags[i].text), each, context);
+        }
     }
     return LEAF_OK;
 }

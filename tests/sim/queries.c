@@ -132,7 +132,14 @@ static void read_tag(const struct query *query, int tag)
 static void read_tags(const struct query *query)
 {
     for (size_t i = 0; i < ARGUMENT(1).length; i++) {
-        read_tag(query, world_tag_named(ARGUMENT(1).list[i].text));
+        const char *name = ARGUMENT(1).list[i].text;
+        report.totals.rows_read++;
+        if (world_is_filler(name)) {
+            ANSWER(TEXT(name), NUMBER(1), NUMBER(1), NUMBER(0), MARK_VALUES((struct mark){0}),
+                   NUMBER(0));
+        } else {
+            read_tag(query, world_tag_named(name));
+        }
     }
 }
 

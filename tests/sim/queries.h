@@ -10,7 +10,7 @@ struct reply {
     struct reply_row {
         const struct step *step;
         struct value values[COLUMNS_MAX];
-    } rows[NODES_MAX + 2 * TAGS_MAX * WIDTHS];
+    } rows[256 + TAGS_MAX * WIDTHS];
 };
 
 /* Runs one step, which may wait for a lock, and adds its rows to the reply. */

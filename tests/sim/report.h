@@ -29,7 +29,7 @@ struct report {
     uint64_t digest; /* of every thread switch and every ID in the run */
     struct totals {
         int64_t schedules, simulated_us, requests, refusals, ids, waived_ids[CAUSE_COUNT];
-        int64_t faults, mishaps, doubtful_commits, losses, holds, skips, doubts;
+        int64_t faults, mishaps, doubtful_commits, losses, holds, skips, doubts, rows_read;
     } totals; /* of all runs so far */
 };
 

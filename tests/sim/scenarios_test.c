@@ -4,33 +4,19 @@
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
 #include "tests/sim/schedule.h"
+#include "tests/sim/script.h"
 #include "tests/support/test.h"
 
-#define HOUR_US (3600 * SECOND_US)
 #define YEAR_US (365 * 24 * HOUR_US)
 
 static struct host *const host = &hosts[0];
-
-static void start_and_wait(struct host *starting)
-{
-    host_start(starting);
-    while (!host_is_serving(starting)) {
-        fiber_sleep(MILLISECOND_US);
-    }
-}
-
-static int64_t take(leaf_mode mode)
-{
-    const struct request *request = request_and_wait(host, (struct request){mode, .count = 1});
-    expect(request->status == LEAF_OK, "#%d is refused", request->number);
-    return request->first_id;
-}
 
 /* Takes a snowflake ID each second for a while, and each is that far ahead of the true time. */
 static void expect_stamps_ahead_by(int64_t ahead_us, int seconds)
 {
     for (int second = 0; second < seconds; second++) {
-        int64_t stamp_us = (snowflake_time_ms(take(LEAF_SNOWFLAKE)) - START_MS) * MILLISECOND_US;
+        int64_t stamp_us =
+            (snowflake_time_ms(take(host, LEAF_SNOWFLAKE)) - START_MS) * MILLISECOND_US;
         int64_t error_us = stamp_us - ahead_us - now_us();
         expect(llabs(error_us) < SECOND_US, "a timestamp is %" PRId64 " us off", error_us);
         fiber_sleep(SECOND_US);
@@ -56,11 +42,8 @@ static void restart_at_once(void)
 {
     for (int restarts = 0; restarts < 10 * LEASES_MAX; restarts++) {
         start_and_wait(host);
-        take(LEAF_SNOWFLAKE);
-        host_stop(host);
-        while (host->process != NULL) {
-            fiber_sleep(MILLISECOND_US);
-        }
+        take(host, LEAF_SNOWFLAKE);
+        stop_and_wait(host);
     }
     expect(now_us() < 10 * SECOND_US, "the restarts waited for spans to pass");
 }
@@ -119,12 +102,12 @@ static void step_back(void)
     host->wall_error_us = -HOUR_US;
     for (int second = 0; second < 5; second++) {
         fiber_sleep(SECOND_US);
-        take(LEAF_SNOWFLAKE);
+        take(host, LEAF_SNOWFLAKE);
     }
     host_crash(host);
     network.refused_until_us = pinned ? NEVER : 0;
     start_and_wait(host);
-    take(LEAF_SNOWFLAKE);
+    take(host, LEAF_SNOWFLAKE);
 }
 
 TEST_EACH(a_clock_set_back_an_hour_stops_no_snowflake_before_or_after_a_crash, 2)
@@ -140,7 +123,7 @@ static void lease_a_forgotten_worker_again(void)
     world.company = FORGETFUL;
     world.config.snowflake.layout.lease_from = world_top_worker();
     start_and_wait(host);
-    take(LEAF_SNOWFLAKE);
+    take(host, LEAF_SNOWFLAKE);
     host_pause(host, 3 * SECOND_US);
     losses_go_back();
     database_restart(&primary);
@@ -167,7 +150,7 @@ static void delete_behind_a_reservation(void)
     start_and_wait(host);
     /* In some rounds the audit hears of the deletion before the reply to the commit arrives. */
     for (int round = 0; round < 50; round++) {
-        take(LEAF_HIGHEST);
+        take(host, LEAF_HIGHEST);
         world.latency_us = SECOND_US;
         request_send(host, one);
         for (int64_t before = mark->high_water; mark->high_water == before;) {
@@ -191,12 +174,12 @@ static void lose_the_store(void)
 {
     start_and_wait(host);
     for (int second = 0; second < 600; second++) {
-        take(LEAF_SEGMENT);
+        take(host, LEAF_SEGMENT);
         expect_stamps_ahead_by(0, 1);
     }
     network.refused_until_us = NEVER;
     for (int second = 0; second < 240; second++) {
-        take(LEAF_SEGMENT);
+        take(host, LEAF_SEGMENT);
         expect_stamps_ahead_by(0, 1);
     }
 }

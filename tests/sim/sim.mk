@@ -8,8 +8,9 @@ SIM_PRODUCT := $(wildcard $(patsubst %,core/%/*.c,base ids settings runtime stor
 SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \
                  $(filter-out %/main.c %_test.c,$(wildcard tests/sim/*.c)))
 SIM_MAIN    := $(call objects,tests/sim/main.c)
-SIM_TESTS   := $(BUILD)/tests/sim/schedules_test $(BUILD)/tests/sim/scenarios_test
-SCENARIOS   := $(call objects,tests/sim/scenarios_test.c) $(BUILD)/tests/support.a
+SIM_TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/sim/*_test.c))
+SCENARIOS   := $(call objects,$(patsubst %,tests/sim/%_test.c,holds scenarios tags)) \
+               $(BUILD)/tests/support.a
 SIM_LINKING  = -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock \
                $(call package_libs,libsodium nettle check) -lunistring -lm
 
@@ -28,5 +29,5 @@ soak: $(BUILD)/sim ## simulate a million schedules of faults (SEED=first SEEDS=c
 	$(BUILD)/sim $(SEED) $(SEEDS)
 
 mutations: $(SIM_MAIN) $(SCENARIOS) $(SIM_OBJECTS) ## remove each safety rule in turn, and expect the simulator to fail
-	@COMPILE='$(COMPILE)' LINK='$(LINK)' LIBRARIES='$(SIM_LINKING)' BUILD='$(BUILD)' CASE='$(CASE)' \
+	@COMPILE='$(COMPILE)' LINK='$(LINK) -Wl,-S' LIBRARIES='$(SIM_LINKING)' BUILD='$(BUILD)' CASE='$(CASE)' \
 	    OBJECTS='$(SIM_OBJECTS)' SIM_MAIN='$(SIM_MAIN)' SCENARIOS='$(SCENARIOS)' tests/sim/mutate

@@ -88,6 +88,11 @@ int64_t world_time_ms(void)
     return START_MS + (now_us() + world.idled_us) / MILLISECOND_US;
 }
 
+bool world_is_filler(const char *name)
+{
+    return strncmp(name, FILLER, strlen(FILLER)) == 0;
+}
+
 int world_tag_named(const char *name)
 {
     for (int tag = 0; tag < TAGS_MAX; tag++) {

@@ -32,6 +32,9 @@ struct world {
     int64_t idled_us;    /* time that has passed at a stroke, while no node ran */
 };
 
+/* Any number of tags whose names start so have a row too, but can only be read. */
+#define FILLER "filler-"
+
 extern struct world world;
 extern const char *const tag_names[TAGS_MAX];
 
@@ -42,6 +45,7 @@ void world_make_random(void);
 /* The true Unix time, which is also the database's. */
 int64_t world_time_ms(void);
 
+bool world_is_filler(const char *name);
 int world_tag_named(const char *name);
 int64_t world_top_worker(void);
 

@@ -1,0 +1,489 @@
+/* Stories of stores that change or go back in time, and of pins. Any repeat fails them too. */
+#include "tests/sim/edits.h"
+#include "tests/sim/losses.h"
+#include "tests/sim/network.h"
+#include "tests/sim/report.h"
+#include "tests/sim/schedule.h"
+#include "tests/sim/script.h"
+#include "tests/support/test.h"
+
+static struct host *const a = &hosts[0], *const b = &hosts[1], *const c = &hosts[2];
+static int variant;
+
+static void play(void (*script)(void), int which)
+{
+    variant = which;
+    schedule_run_script(script);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        ck_assert_int_eq(report.totals.waived_ids[cause], 0);
+    }
+}
+
+/* Two nodes that have each taken an ID, and know of each other. */
+static void start_two(enum company company)
+{
+    world.hosts = 3;
+    world.company = company;
+    primary.rows[tag_key(0)].max_id = 1;
+    primary.rows[mark_key(0, LEAF_DIGITS_MIN)] = (struct row){.exists = false};
+    start_and_wait(a);
+    start_and_wait(b);
+    take(a, LEAF_SEQUENCE);
+    take(b, LEAF_SEQUENCE);
+    fiber_sleep(2 * SECOND_US);
+}
+
+static void back_up(void)
+{
+    database_copy(&replica, &primary);
+}
+
+static void restore(void)
+{
+    losses_go_back();
+    database_remake_tables(&primary);
+}
+
+static void destroy(struct host *host)
+{
+    host_crash(host);
+    folder_empty(host->folder);
+}
+
+/* ---- Nothing is lost ------------------------------------------------------------------------- */
+
+static void restart_store(void)
+{
+    start_two(ALONE);
+    if (variant == 1) {
+        stop_and_wait(b);
+    } else if (variant == 2) {
+        destroy(b);
+        fiber_sleep(20 * SECOND_US);
+    }
+    database_restart(&primary);
+    expect(await_phase(PHASE_OPEN) < 3 * SECOND_US, "the hold is long");
+    expect(take(a, LEAF_SEQUENCE) == 3, "there is a gap");
+}
+
+TEST_EACH(a_restart_awaits_no_node_that_has_stopped_or_is_long_gone, 3)
+{
+    play(restart_store, _i);
+}
+
+static void restart_without_a_node(void)
+{
+    start_two(ALONE);
+    fiber_sleep(2 * SECOND_US);
+    destroy(b);
+    if (variant == 1) {
+        host_crash(a);
+    }
+    database_restart(&primary);
+    start_and_wait(a);
+    await_phase(PHASE_OPEN);
+    expect(take(a, LEAF_SEQUENCE) == 3, "there is a gap");
+}
+
+TEST_EACH(a_restart_leaves_no_gap_if_one_node_or_its_folder_survives, 2)
+{
+    play(restart_without_a_node, _i);
+}
+
+static void replace_a_node(void)
+{
+    start_two(ALONE);
+    host_crash(a);
+    if (variant == 1) {
+        folder_empty(a->folder);
+    }
+    const int64_t since_us = now_us();
+    start_and_wait(a);
+    take(a, LEAF_SNOWFLAKE);
+    expect(take(a, LEAF_SEQUENCE) == 3, "there is a gap");
+    expect(now_us() - since_us < 100 * MILLISECOND_US, "the new node is slow to serve");
+}
+
+TEST_EACH(a_killed_node_is_replaced_at_once_with_or_without_its_folder, 2)
+{
+    play(replace_a_node, _i);
+}
+
+static void return_after_two_days(void)
+{
+    start_two(ALONE);
+    stop_and_wait(a);
+    stop_and_wait(b);
+    world.idled_us += 48 * HOUR_US;
+    start_and_wait(b);
+    start_and_wait(a);
+    expect(await_phase(PHASE_OPEN) == 0, "a hold has begun");
+}
+
+TEST(a_node_whose_row_has_expired_reports_no_loss)
+{
+    play(return_after_two_days, 0);
+}
+
+/* ---- Nodes survive a loss -------------------------------------------------------------------- */
+
+static void lose_commits_of_a_slow_node(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(b, LEAF_SEQUENCE);
+    take(b, LEAF_OPAQUE);
+    host_pause(b, 6 * SECOND_US);
+    restore();
+    await_phase(PHASE_OPEN);
+    const int64_t next = take(a, LEAF_SEQUENCE);
+    expect(next > 3 && next < LEAF_COUNT_MAX, "the counter goes on from %" PRId64, next);
+    take(a, LEAF_OPAQUE);
+}
+
+TEST(a_hold_awaits_a_slow_node_and_then_skips_nothing)
+{
+    play(lose_commits_of_a_slow_node, 0);
+}
+
+static void lose_commits_behind_a_lock(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(b, LEAF_SEQUENCE);
+    restore();
+    struct session *session = session_open(&primary);
+    session_lock(session, tag_key(0));
+    if (variant == 0) {
+        await_phase(PHASE_OPEN);
+    } else {
+        await_phase(PHASE_HELD);
+        fiber_sleep(500 * MILLISECOND_US);
+    }
+    session_close(session);
+    await_phase(PHASE_OPEN);
+    host_pause(b, 2 * SECOND_US);
+    expect(take(a, LEAF_SEQUENCE) > 3, "the floor was not put back");
+}
+
+TEST_EACH(a_floor_is_put_back_although_its_row_is_locked, 2)
+{
+    play(lose_commits_behind_a_lock, _i);
+}
+
+static void lose_a_tag(void)
+{
+    start_two(FORGETFUL);
+    const struct row row = primary.rows[tag_key(0)];
+    back_up();
+    replica.rows[tag_key(0)].exists = false;
+    take(b, LEAF_SEQUENCE);
+    restore();
+    await_phase(PHASE_OPEN);
+    primary.rows[tag_key(0)] = row;
+    start_and_wait(c);
+    take(c, LEAF_SEQUENCE);
+}
+
+TEST(a_tag_that_is_lost_and_added_again_goes_on_from_its_floor)
+{
+    play(lose_a_tag, 0);
+}
+
+static void put_rows_back_by_hand(void)
+{
+    start_two(FORGETFUL);
+    primary.rows[tag_key(0)].step = 100;
+    take(a, LEAF_HIGHEST);
+    back_up();
+    const int64_t buffered = take(b, LEAF_SEGMENT);
+    losses_go_back();
+    await_phase(PHASE_HELD);
+    expect(!b->process->witness.owes_report, "the loss is not logged");
+    await_phase(PHASE_OPEN);
+    expect(take(b, LEAF_SEGMENT) > buffered + 1, "the old buffer still serves");
+}
+
+TEST(a_loss_on_the_same_tables_begins_a_hold_and_empties_the_buffers)
+{
+    play(put_rows_back_by_hand, 0);
+}
+
+/* ---- A node is lost with its commits --------------------------------------------------------- */
+
+static void lose_a_node_and_its_commits(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    if (variant == 0) {
+        take(a, LEAF_SEQUENCE);
+        request_and_wait(b, (struct request){LEAF_SEQUENCE, .count = 500});
+        destroy(b);
+    } else {
+        start_and_wait(c);
+        take(c, LEAF_SEQUENCE);
+        fiber_sleep(1100 * MILLISECOND_US);
+        destroy(c);
+    }
+    restore();
+    await_phase(PHASE_OPEN);
+    expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
+}
+
+TEST_EACH(counters_skip_for_a_lost_node_even_if_the_backup_does_not_list_it, 2)
+{
+    play(lose_a_node_and_its_commits, _i);
+}
+
+static void lose_unsaved_floors(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(b, LEAF_SEQUENCE);
+    request_and_wait(b, (struct request){LEAF_SEQUENCE, .count = 500});
+    host_crash(b);
+    if (variant == 1) {
+        start_and_wait(b);
+        fiber_sleep(2 * SECOND_US);
+    }
+    restore();
+    start_and_wait(b);
+    await_phase(PHASE_OPEN);
+    expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
+}
+
+TEST_EACH(counters_skip_for_what_a_killed_node_had_not_saved, 2)
+{
+    play(lose_unsaved_floors, _i);
+}
+
+/* ---- Backups --------------------------------------------------------------------------------- */
+
+static void restore_alone_after(int64_t silence_us)
+{
+    destroy(a);
+    host_crash(b);
+    world.idled_us += silence_us;
+    restore();
+    start_and_wait(a);
+}
+
+static void restore_a_recent_backup(void)
+{
+    start_two(FORGETFUL);
+    const struct request wide = {LEAF_OPAQUE, .digits = LEAF_DIGITS_MAX, .count = 1};
+    request_and_wait(a, wide);
+    for (int tenth = 0; tenth < 300; tenth++) {
+        request_and_wait(a, (struct request){LEAF_RANGE, .count = 10000});
+        request_and_wait(a, (struct request){LEAF_SEQUENCE, .count = 10000});
+        fiber_sleep(100 * MILLISECOND_US);
+        if (tenth == 50) {
+            back_up();
+        }
+    }
+    const int64_t last = take(a, LEAF_SEQUENCE);
+    restore_alone_after(0);
+    await_phase(PHASE_OPEN);
+    expect(take(a, LEAF_SEQUENCE) > last, "the skip falls short");
+}
+
+TEST(after_a_short_silence_a_busy_counter_skips_by_its_rate)
+{
+    play(restore_a_recent_backup, 0);
+}
+
+static void restore_before_a_width(void)
+{
+    start_two(FORGETFUL);
+    request_and_wait(a, (struct request){LEAF_OPAQUE, .digits = LEAF_DIGITS_MAX, .count = 1});
+    back_up();
+    take(a, LEAF_OPAQUE);
+    restore_alone_after(variant * HOUR_US);
+    if (variant == 1) {
+        await_phase(PHASE_DOUBTED);
+        expect(ask(a, LEAF_OPAQUE)->status == LEAF_UNAVAILABLE, "a new counter is started");
+        edit_to_resume(false);
+    }
+    await_phase(PHASE_OPEN);
+    fiber_sleep(2 * SECOND_US);
+    const struct request *request = ask(a, LEAF_OPAQUE);
+    expect(request->status == LEAF_OK && request->first_position > LEAF_COUNT_MAX,
+           "the counter has not skipped");
+}
+
+TEST_EACH(an_opaque_counter_that_the_backup_lacks_skips_too, 2)
+{
+    play(restore_before_a_width, _i);
+}
+
+static void restore_with_little_room(void)
+{
+    start_two(FORGETFUL);
+    primary.rows[mark_key(0, LEAF_DIGITS_MIN)] =
+        (struct row){true, .mark.high_water = counter_limit(LEAF_DIGITS_MIN) - 2 * LEAF_COUNT_MAX};
+    take(a, LEAF_OPAQUE);
+    back_up();
+    restore_alone_after(0);
+    await_phase(PHASE_OPEN);
+    take(a, LEAF_SEQUENCE);
+    expect(ask(a, LEAF_OPAQUE)->status == LEAF_UNAVAILABLE, "half of its room is skipped unasked");
+    edit_to_resume(false);
+    fiber_sleep(2 * SECOND_US);
+    take(a, LEAF_OPAQUE);
+}
+
+TEST(a_counter_with_little_room_awaits_an_operator)
+{
+    play(restore_with_little_room, 0);
+}
+
+static void restore_an_old_backup(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(a, LEAF_SEQUENCE);
+    if (variant == 1) {
+        /* What B remembers ends before the backup's last heartbeat. */
+        stop_and_wait(b);
+        fiber_sleep(5 * SECOND_US);
+        back_up();
+        take(a, LEAF_SEQUENCE);
+    }
+    restore_alone_after(HOUR_US);
+    if (variant == 1) {
+        start_and_wait(b);
+    }
+    await_phase(PHASE_DOUBTED);
+    fiber_sleep(30 * SECOND_US);
+    expect(ask(a, LEAF_SEQUENCE)->status == LEAF_UNAVAILABLE, "a counter in doubt serves");
+    take(a, LEAF_SNOWFLAKE);
+    edit_to_resume(false);
+    fiber_sleep(2 * SECOND_US);
+    expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
+}
+
+TEST_EACH(after_a_long_silence_tags_await_an_operator_and_snowflakes_serve, 2)
+{
+    play(restore_an_old_backup, _i);
+}
+
+static void vouch_late(void)
+{
+    start_two(ALONE);
+    destroy(a);
+    host_crash(b);
+    world.idled_us += HOUR_US;
+    database_restart(&primary);
+    start_and_wait(a);
+    await_phase(PHASE_DOUBTED);
+    start_and_wait(b);
+    await_phase(PHASE_OPEN);
+    fiber_sleep(2 * SECOND_US);
+    expect(take(a, LEAF_SEQUENCE) == 3, "there is a gap");
+}
+
+TEST(a_late_folder_that_can_vouch_lifts_the_doubt)
+{
+    play(vouch_late, 0);
+}
+
+/* ---- Pins ------------------------------------------------------------------------------------ */
+
+static void expect_refused(struct host *host)
+{
+    host_start(host);
+    fiber_sleep(SECOND_US);
+    expect(host->process == NULL && host->pin_refused, "a second node has the pin");
+}
+
+static void pass_a_pin_on(void)
+{
+    world.hosts = 2;
+    a->pin = b->pin = 0;
+    a->wall_error_us = 5 * SECOND_US;
+    start_and_wait(a);
+    const int64_t last = take(a, LEAF_SNOWFLAKE);
+    if (variant == 2) {
+        folder_copy(b->folder, a->folder);
+    }
+    expect_refused(b);
+    if (variant == 0) {
+        stop_and_wait(a);
+    } else {
+        destroy(a);
+        expect_refused(b);
+        edit_to_release(0);
+    }
+    start_and_wait(b);
+    expect(take(b, LEAF_SNOWFLAKE) > last, "the new holder starts before the old has ended");
+}
+
+TEST_EACH(a_pin_passes_on_only_after_a_clean_stop_or_a_release, 3)
+{
+    play(pass_a_pin_on, _i);
+}
+
+static void lose_a_claim(void)
+{
+    start_two(FORGETFUL);
+    stop_and_wait(a);
+    back_up();
+    a->pin = c->pin = 0;
+    start_and_wait(a);
+    take(a, LEAF_SNOWFLAKE);
+    restore();
+    host_start(c);
+    await_phase(PHASE_OPEN);
+    fiber_sleep(2 * SECOND_US);
+    expect(c->process == NULL && c->pin_refused, "a second node has the pin");
+    take(a, LEAF_SNOWFLAKE);
+}
+
+TEST(a_lost_claim_is_put_back_before_another_node_may_take_it)
+{
+    play(lose_a_claim, 0);
+}
+
+static void release_a_running_pin(void)
+{
+    world.hosts = 2;
+    a->pin = b->pin = 0;
+    start_and_wait(a);
+    take(a, LEAF_SNOWFLAKE);
+    host_pause(a, SECOND_US);
+    edit_to_release(0);
+    start_and_wait(b);
+    fiber_sleep(3 * SECOND_US);
+    take(b, LEAF_SNOWFLAKE);
+    expect(ask(a, LEAF_SNOWFLAKE)->status == LEAF_UNAVAILABLE, "both holders stamp");
+    host_crash(a);
+    network.refused_until_us = NEVER;
+    start_and_wait(a);
+    expect(ask(a, LEAF_SNOWFLAKE)->status == LEAF_UNAVAILABLE, "the folder forgets its loss");
+}
+
+TEST(a_node_whose_pin_has_passed_on_stops_stamping_for_good)
+{
+    play(release_a_running_pin, 0);
+}
+
+static void outrun_the_claim(void)
+{
+    world.hosts = 2;
+    a->pin = b->pin = 0;
+    start_and_wait(a);
+    a->cut_off_until_us = variant == 0 ? NEVER : 0;
+    a->wall_error_us = variant * 5 * SECOND_US;
+    fiber_sleep(100 * SECOND_US);
+    const int64_t last = take(a, LEAF_SNOWFLAKE);
+    destroy(a);
+    edit_to_release(0);
+    b->wall_error_us = -HOUR_US;
+    start_and_wait(b);
+    expect(take(b, LEAF_SNOWFLAKE) > last, "the new holder starts before the old has ended");
+}
+
+TEST_EACH(a_released_pin_starts_after_a_holder_that_was_cut_off_or_ahead, 2)
+{
+    play(outrun_the_claim, _i);
+}
