@@ -154,6 +154,7 @@ static leaf_status check_store(struct contact *contact, struct connection *conne
         (attached || connection->fault != STORE_NO_TABLE)) {
         return error->status;
     }
+    connection->pass.keeps_session = true;
     if (!attached || strcmp(meta.identity, contact->home->identity) != 0) {
         TRY(bind(contact, connection, &meta, error));
     }

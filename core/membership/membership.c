@@ -229,8 +229,9 @@ static leaf_status record_itself(struct membership *membership, struct connectio
     struct member member = {memory->node, checks_in ? membership->serial : 0,
                             larger(memory->starts, survey->own.starts) + starts,
                             .epoch = survey->standing.epoch};
-    connection->pass = (struct pass){member.epoch, member.id, membership->serial,
-                                     larger(membership->serial, survey->own.serial) + 1};
+    connection->pass =
+        (struct pass){member.epoch, member.id, membership->serial,
+                      .next_serial = larger(membership->serial, survey->own.serial) + 1};
     const int64_t new_starts = member.starts - survey->own.starts;
     TRY(heartbeat_send(membership->heartbeat, connection, &member, new_starts,
                        checks_in || new_starts > 0, error));

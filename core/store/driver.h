@@ -75,7 +75,8 @@ struct pass {
     int64_t epoch;
     int64_t node; /* signs each write; 0 before it has checked in */
     int64_t serial,
-        next_serial; /* of its last commit, and a higher one than any that it has sent */
+        next_serial;    /* of its last commit, and a higher one than any that it has sent */
+    bool keeps_session; /* a new one may reach another store than was just identified */
 };
 
 /* It connects at its first use, and again after a failure. For one thread at a time. */

@@ -52,8 +52,8 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
 static leaf_status transact(struct connection *connection, enum kind kind, struct step *steps,
                             size_t count, leaf_error *error)
 {
-    TRY(connection_refresh(connection, error));
     struct pass *pass = &connection->pass;
+    TRY(pass->keeps_session ? LEAF_OK : connection_refresh(connection, error));
     const struct value server = TEXT(connection->server), epoch = NUMBER(pass->epoch);
     const struct value signature[] = {NUMBER(pass->node), NUMBER(pass->serial),
                                       NUMBER(pass->next_serial)};

@@ -172,8 +172,9 @@ struct loan link_borrow(struct link *link)
     }
     loan.clearance = link->clearance;
     link->last_sent = larger(link->last_sent, link->serial) + 1;
-    loan.connection.pass = (struct pass){loan.clearance.epoch != 0 ? loan.clearance.epoch : -1,
-                                         loan.clearance.node, link->serial, link->last_sent};
+    loan.connection.pass =
+        (struct pass){loan.clearance.epoch != 0 ? loan.clearance.epoch : -1, loan.clearance.node,
+                      link->serial, .next_serial = link->last_sent};
     runtime_unlock(link->runtime);
     close_all(&retired);
     return loan;
