@@ -143,13 +143,6 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
     TRY(survey_and_hold(connection, &survey, &waited, error));
     const struct standing *standing = &survey.standing;
     const bool some_in_doubt = standing->evidence & EVIDENCE_SOME_IN_DOUBT;
-    if (standing->phase == PHASE_OPEN && !some_in_doubt && resume->skip <= 0) {
-        return resume->skip == 0 || waited
-                   ? LEAF_OK
-                   : fail(error, LEAF_BAD_REQUEST,
-                          "this store is not in doubt; if it has lost commits all "
-                          "the same, give --skip N");
-    }
     const bool held = standing->phase == PHASE_HELD || standing->phase == PHASE_SETTLING;
     struct skip skip = {
         resume->confirmed ? SKIP_CONFIRMED : SKIP_RESUME,
@@ -162,7 +155,20 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
         .each = resume->each,
         .context = resume->context,
     };
-    return end_hold(connection, &survey, &skip, error);
+    if (standing->phase != PHASE_OPEN || some_in_doubt || resume->skip > 0) {
+        return end_hold(connection, &survey, &skip, error);
+    }
+    /* A slow settler may have put a counter in doubt after another had ended the hold. */
+    skip.doubted_only = true;
+    while (!skip.done) {
+        TRY(skip_next_page(connection, &skip, error));
+    }
+    if (resume->skip < 0 && !waited && skip.moved + skip.left_in_doubt == 0) {
+        return fail(
+            error, LEAF_BAD_REQUEST,
+            "this store is not in doubt; if it has lost commits all the same, give --skip N");
+    }
+    return LEAF_OK;
 }
 
 leaf_status leaf_store_release_worker(leaf_store *store, int64_t worker, leaf_error *error)
