@@ -96,7 +96,8 @@ static void check_opaque(const struct request *request, leaf_range run)
     const int tag = request->tag, digits = request->digits, key = mark_key(tag, digits);
     expect(run.first >= power_of_ten(digits - 1) && run.end <= power_of_ten(digits),
            "#%d gets %" PRId64 ", which has not %d digits", request->number, run.first, digits);
-    expect(losses_highest_committed(key) <= 9 * power_of_ten(digits - 1) + 1,
+    /* Without locks a reservation may overshoot, and is then thrown away. */
+    expect(world.myisam || losses_highest_committed(key) <= 9 * power_of_ten(digits - 1) + 1,
            "more positions are reserved than there are IDs of %d digits", digits);
     const char *secret = losses_only_secret();
     expect(secret != NULL || world.company == FORGETFUL, "#%d is served with no key or a second",
@@ -114,6 +115,8 @@ static void check_positions(struct request *request, const leaf_ids *ids)
     int64_t left = ids->count;
     for (const leaf_range *run = ids->runs; left > 0; run++) {
         expect_committed(request, run->end, losses_highest_committed(key));
+        expect(run->end <= 9 * power_of_ten(request->digits - 1) + 1,
+               "#%d is past the last position", request->number);
         space_add(space_of_row(key), *run);
         left -= run->end - run->first;
     }
