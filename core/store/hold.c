@@ -43,9 +43,10 @@ leaf_status hold_begin(struct connection *connection, struct survey *survey, int
         next.silent_since_ms = 0;
         TRY(standing_list_members(connection, note_last_seen, &next.silent_since_ms, error));
     } else {
-        /* The last hold is not over, so what it found still stands. */
+        /* The last hold is not over, so what it found still stands. But this may be a backup that
+         * was taken during it, for which nobody has vouched. */
         next.phase = PHASE_HELD;
-        next.evidence |= evidence;
+        next.evidence = evidence | (next.evidence & ~EVIDENCE_VOUCHED);
     }
     TRY(standing_write(connection, &next, won, error));
     survey->standing = *won ? next : survey->standing;

@@ -292,6 +292,25 @@ TEST(after_a_short_silence_a_busy_counter_skips_by_its_rate)
     play(restore_a_recent_backup, 0);
 }
 
+static void back_up_during_a_hold(void)
+{
+    start_two(FORGETFUL);
+    database_restart(&primary);
+    await_phase(PHASE_HELD);
+    fiber_sleep(SECOND_US);
+    back_up();
+    await_phase(PHASE_OPEN);
+    take(a, LEAF_SEQUENCE);
+    restore_alone_after(0);
+    await_phase(PHASE_OPEN);
+    expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
+}
+
+TEST(a_backup_taken_during_a_hold_vouches_for_nothing)
+{
+    play(back_up_during_a_hold, 0);
+}
+
 static void restore_before_a_width(void)
 {
     start_two(FORGETFUL);

@@ -68,6 +68,7 @@ void losses_go_back(void)
     }
     FOR_EACH_PROCESS (process) {
         struct witness *witness = &process->witness;
+        witness->predates_loss = true;
         if (witness->last_commit > primary.commits) {
             trace("a commit of %s is lost", process->name);
             witness->misses_commit = witness->owes_report = true;
@@ -127,7 +128,8 @@ static const struct process *heir_of(const struct process *process)
 /* ---- Counters -------------------------------------------------------------------------------- */
 
 struct ending {
-    bool by_operator, missed;
+    bool by_operator;
+    bool missed, remembered; /* a commit, and the store before the loss, by a node that is there */
 };
 
 static enum cause cause_of(const struct grant *grant, struct ending ending)
@@ -150,13 +152,15 @@ static enum cause cause_of(const struct grant *grant, struct ending ending)
     if (!is_awaited(process)) {
         return CAUSE_UNLISTED;
     }
-    return held_us < HOLD_MAX_US || ending.missed ? CAUSE_BEYOND_SKIP : CAUSE_UNMISSED;
+    return held_us < HOLD_MAX_US || ending.missed || !ending.remembered ? CAUSE_BEYOND_SKIP
+                                                                        : CAUSE_UNMISSED;
 }
 
 static void judge_hold(bool by_operator)
 {
     struct ending ending = {by_operator, .missed = false};
     FOR_EACH_PROCESS (process) {
+        ending.remembered |= process->witness.predates_loss && has_checked_in(process);
         ending.missed |=
             process->witness.misses_commit && !process->stopping && has_checked_in(process);
     }

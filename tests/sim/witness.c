@@ -29,7 +29,7 @@ static void note_standing(struct process *process, const struct value *read)
     if (open && process->troubled_until_us < witness->looked_us) {
         witness->in_touch_us = witness->looked_us;
     }
-    witness->looked_us = open ? now_us() - 2 * world.latency_us : -1;
+    witness->looked_us = open && witness->last_commit > 0 ? now_us() - 2 * world.latency_us : -1;
 }
 
 void witness_note_reply(const struct session *session, const struct reply *reply)

@@ -12,7 +12,7 @@ struct witness {
     bool misses_commit, owes_report; /* until the store is open, and until it has logged that */
     int64_t looked_us;
     int64_t in_touch_us; /* when it last made a whole round of the open store */
-    bool has_secret, has_read_pin;
+    bool predates_loss, has_secret, has_read_pin;
 };
 
 /* For a reply of the primary that has reached the session's process. */
