@@ -23,7 +23,7 @@ static const char *sanitizer_runtime(void)
     return shared ? library.dli_fname : "";
 }
 
-static const char *const *fake_clock_environment(void)
+static const char *const *fake_clock_environment(bool this_build)
 {
     if (access(temp_path("clock"), F_OK) != 0) {
         fake_clock_set(0);
@@ -32,7 +32,8 @@ static const char *const *fake_clock_environment(void)
     ck_assert_msg(
         glob("/usr/{lib/*,lib64,lib}/faketime/libfaketimeMT.so.1", GLOB_BRACE, NULL, &found) == 0,
         "libfaketime is not installed");
-    const char *preload = textf("LD_PRELOAD=%s %s", sanitizer_runtime(), found.gl_pathv[0]);
+    const char *preload =
+        textf("LD_PRELOAD=%s %s", this_build ? sanitizer_runtime() : "", found.gl_pathv[0]);
     globfree(&found);
     return args_join(ARGS(preload, textf("FAKETIME_TIMESTAMP_FILE=%s", temp_path("clock")),
                           "FAKETIME_NO_CACHE=1", "FAKETIME_DONT_FAKE_MONOTONIC=1",
@@ -78,7 +79,8 @@ struct leafd *leafd_spawn_with(struct leafd_options options)
     struct leafd *node = test_alloc(sizeof *node);
     node->options = options;
     node->process = process_start(
-        args_join(options.fake_clock ? fake_clock_environment() : NULL, options.env),
+        args_join(options.fake_clock ? fake_clock_environment(!options.program) : NULL,
+                  options.env),
         args_join(ARGS(options.program ? options.program : build_path("leafd")), args));
     test_defer(stop_with_the_test, node);
     return node;
