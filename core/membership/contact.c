@@ -116,7 +116,7 @@ static leaf_status bind(struct contact *contact, struct connection *connection, 
     return LEAF_OK;
 }
 
-/* The first expiry also shows whether the account has the rights for it. */
+/* The first expiry also shows, before the node is listed, whether the account may delete. */
 static leaf_status expire_members(struct contact *contact, struct connection *connection,
                                   leaf_error *error)
 {
@@ -162,8 +162,8 @@ static leaf_status check_store(struct contact *contact, struct connection *conne
     TRY(membership_survey(contact->membership, connection, error));
     TRY(snowflake_check_store(contact->snowflake, connection, &meta, !contact->made, error));
     TRY(counters_check_store(contact->counters, connection, &meta, error));
-    TRY(membership_attend(contact->membership, connection, due_us, error));
     TRY(expire_members(contact, connection, error));
+    TRY(membership_attend(contact->membership, connection, due_us, error));
     TRY(contact->pin != NULL ? pin_claim(contact->pin, connection, !contact->made, error)
                              : LEAF_OK);
     return examine(contact, connection, error);

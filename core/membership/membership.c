@@ -125,7 +125,9 @@ static void note_own_loss(struct membership *membership)
 
 static bool must_check_in(const struct membership *membership)
 {
-    return membership->epoch != membership->survey.standing.epoch || membership->pending.own_loss;
+    const struct survey *survey = &membership->survey;
+    return membership->epoch != survey->standing.epoch || survey->own.epoch == 0 ||
+           membership->pending.own_loss;
 }
 
 /* A reservation that is answered from now on is thrown away, so the floors are complete. */
@@ -240,7 +242,7 @@ static leaf_status record_itself(struct membership *membership, struct connectio
     survey->own.seen_ms = membership->recorded_ms = survey->now_ms;
     survey->own.stopped = false;
     membership->serial = connection->pass.serial;
-    membership->epoch = member.epoch;
+    membership->epoch = survey->own.epoch = member.epoch;
     membership->pending.own_loss = false;
     membership->pending.evidence = 0;
     return LEAF_OK;
@@ -357,10 +359,13 @@ void membership_free(struct membership *membership, bool saved)
 leaf_status membership_expire(struct membership *membership, struct connection *connection,
                               leaf_error *error)
 {
-    const struct survey *survey = &membership->survey;
-    return standing_expire_members(
-        connection, survey->standing.phase == PHASE_OPEN ? survey->now_ms - MEMBER_LIFE_MS : 0,
-        error);
+    struct survey *survey = &membership->survey;
+    const int64_t before_ms =
+        survey->standing.phase == PHASE_OPEN ? survey->now_ms - MEMBER_LIFE_MS : 0;
+    if (survey->own.seen_ms < before_ms) {
+        survey->own = (struct member){.epoch = 0};
+    }
+    return standing_expire_members(connection, before_ms, error);
 }
 
 void membership_set_listeners(struct membership *membership, const char *listeners)
