@@ -25,7 +25,7 @@ static enum store_fault lock_to_read(struct session *session, const struct step 
 
 static enum store_fault hold(struct session *session, struct step *step, int tag)
 {
-    struct row row, mark;
+    struct row row, mark = {.exists = false};
     if (lock_to_read(session, step, tag_key(tag), &row) != STORE_FINE ||
         (row.exists &&
          lock_to_read(session, step, mark_key(tag, TERM(DIGITS)), &mark) != STORE_FINE)) {
