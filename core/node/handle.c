@@ -79,7 +79,7 @@ static leaf_status take(leaf_handle *handle, leaf_mode mode, int64_t count, leaf
     request.mode = mode;
     request.count = count;
     request.context = &wait;
-    leaf_status status = leaf_take(handle->node, &request, ids, error);
+    leaf_status status = take_ids(handle->node, &request, ids, error);
     if (status == LEAF_PENDING) {
         /* The node holds a pointer into this stack, so the thread must not be cancelled here. */
         int cancel_state;
@@ -181,7 +181,7 @@ leaf_status leaf_fill_uuids(leaf_node *node, leaf_mode mode, leaf_uuid *uuids, s
         return fail(error, LEAF_BAD_REQUEST, "the mode must be LEAF_UUID7 or LEAF_UUID4");
     }
     leaf_ids taken;
-    TRY(leaf_take(node, &(leaf_request){mode, .count = bounded(count)}, &taken, error));
+    TRY(take_ids(node, &(leaf_request){mode, .count = bounded(count)}, &taken, error));
     leaf_ids_read_uuids(&taken, uuids, count);
     return LEAF_OK;
 }

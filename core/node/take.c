@@ -46,28 +46,33 @@ leaf_status take_check(const leaf_node *node, leaf_request *request, leaf_error 
     return LEAF_OK;
 }
 
-leaf_status leaf_take(leaf_node *node, const leaf_request *request, leaf_ids *ids,
-                      leaf_error *error)
+leaf_status take_ids(leaf_node *node, leaf_request *request, leaf_ids *ids, leaf_error *error)
 {
-    leaf_request checked = *request;
-    TRY(take_check(node, &checked, error));
+    TRY(take_check(node, request, error));
     /* Field by field: clearing the rest would cost more than taking the ID. */
-    ids->mode = checked.mode;
-    ids->digits = checked.digits;
-    ids->count = checked.count;
+    ids->mode = request->mode;
+    ids->digits = request->digits;
+    ids->count = request->count;
 
-    switch (checked.mode) {
+    switch (request->mode) {
     case LEAF_SNOWFLAKE:
-        return snowflake_take(node->snowflake, &checked, ids, error);
+        return snowflake_take(node->snowflake, request, ids, error);
     case LEAF_UUID7:
         ids->runs[0] = uuid_take_ordered(
             &node->next_uuid, id_clock_us(&node->clock, clock_steady_us()) / MILLISECOND_US,
-            checked.count);
+            request->count);
         return LEAF_OK;
     case LEAF_UUID4:
-        ids->runs[0] = (leaf_range){0, checked.count};
+        ids->runs[0] = (leaf_range){0, request->count};
         return LEAF_OK;
     default:
-        return counters_take(node->counters, &checked, ids, error);
+        return counters_take(node->counters, request, ids, error);
     }
+}
+
+leaf_status leaf_take(leaf_node *node, const leaf_request *request, leaf_ids *ids,
+                      leaf_error *error)
+{
+    leaf_request copy = *request;
+    return take_ids(node, &copy, ids, error);
 }
