@@ -18,7 +18,7 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   high_water bigint         NOT NULL,           -- the first position that leafd has not reserved
   stride     bigint         NOT NULL DEFAULT 0, -- what a node takes at a time; below 0 in doubt
   generation bigint         NOT NULL DEFAULT 0, -- raised by `leafctl tag reset`
-  drop_below bigint         NOT NULL DEFAULT 0, -- set by `leafctl tag add` and `tag advance`
+  drop_below bigint         NOT NULL DEFAULT 0, -- nodes drop the IDs that they hold below it
   PRIMARY KEY (biz_tag, digits)
 ) ENGINE = InnoDB;
 

@@ -156,7 +156,10 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
         .context = resume->context,
     };
     if (standing->phase != PHASE_OPEN || some_in_doubt || resume->skip > 0) {
-        return end_hold(connection, &survey, &skip, error);
+        TRY(end_hold(connection, &survey, &skip, error));
+        TRY(ledger_begin(connection, error));
+        TRY(ledger_announce_edit(connection, error));
+        return ledger_commit(connection, error);
     }
     /* A slow settler may have put a counter in doubt after another had ended the hold. */
     skip.doubted_only = true;

@@ -237,9 +237,9 @@ VALUES (:tag, 0, 0, :drop_below)
 
 --> MERGE_MARK(tag, digits, high_water, stride)
 INSERT INTO leaf_mark (biz_tag, digits, high_water, stride, drop_below)
-VALUES (:tag, :digits, :high_water, :stride, CASE :digits WHEN 0 THEN :high_water ELSE 0 END)
+VALUES (:tag, :digits, :high_water, :stride, :high_water)
 {or_update} high_water = {greatest}(high_water, :high_water), stride = {greatest}(stride, :stride),
-  drop_below = {greatest}(drop_below, CASE :digits WHEN 0 THEN :high_water ELSE 0 END)
+  drop_below = {greatest}(drop_below, :high_water)
 
 --> EDIT_MARK(tag, digits, high_water, generation, drop_below, old_high_water, stride)
 UPDATE leaf_mark

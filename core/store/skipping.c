@@ -9,6 +9,7 @@
 enum {
     PAGE_TAGS = 128,
     WIDTHS = LEAF_DIGITS_MAX + 1,
+    PAGE_WRITES = PAGE_TAGS * (2 * WIDTHS + 1),
     SAFETY_FACTOR = 10,
     /* A stride stands for about this long, where no rate is recorded. */
     STRIDE_S = 600,
@@ -20,8 +21,8 @@ struct page {
     int64_t rates[PAGE_TAGS][WIDTHS];
     struct value names[PAGE_TAGS], keys[PAGE_TAGS];
     size_t write_count;
-    struct step writes[PAGE_TAGS * (WIDTHS + 1)];
-    struct value arguments[PAGE_TAGS * (WIDTHS + 1)][4];
+    struct step writes[PAGE_WRITES];
+    struct value arguments[PAGE_WRITES][4];
 };
 
 static void note_name(void *context, const struct value *row)
@@ -93,10 +94,13 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
     if (digits == 0 && to > mark.high_water) {
         add_write(page, SQL_MERGE_MAX_ID, ARGUMENTS(page->names[index], NUMBER(to)), 2);
     }
-    add_write(
-        page, SQL_PUT_MARK,
-        ARGUMENTS(page->keys[index], NUMBER(digits), NUMBER(to), NUMBER(stays ? ~stride : stride)),
-        4);
+    const struct value moved[] = {page->keys[index], NUMBER(digits), NUMBER(to),
+                                  NUMBER(stays ? ~stride : stride)};
+    add_write(page, SQL_PUT_MARK, moved, 4);
+    if (skip->kind != SKIP_CAUTIOUS && to > mark.high_water) {
+        /* No hold may have kept the nodes from reserving what was lost, so they must drop it. */
+        add_write(page, SQL_MERGE_MARK, moved, 4);
+    }
     skip->left_in_doubt += stays;
     skip->moved += !stays;
     if (skip->each != NULL && (digits == 0 || stride > 0)) {

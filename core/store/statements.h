@@ -103,7 +103,7 @@
     X(MOVE_MAX_ID, "")                                                                             \
     /* tag, max_id; it never falls */                                                              \
     X(MERGE_MAX_ID, "")                                                                            \
-    /* tag, digits, high_water, stride; neither falls, and nodes drop the plain IDs below it */    \
+    /* tag, digits, high_water, stride; neither falls, and nodes drop what they hold below it */   \
     X(MERGE_MARK, "")                                                                              \
     /* tag, drop_below; makes the plain mark of a tag that has none */                             \
     X(OFFER_MARK, "")                                                                              \

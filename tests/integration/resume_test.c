@@ -90,6 +90,20 @@ TEST_EACH(resume_skips_exactly_as_far_as_it_is_told, DB_KINDS)
     issued_take(issued, node);
 }
 
+TEST_EACH(a_skip_makes_running_nodes_drop_their_buffers, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    db_add_tag(db, "orders", 1, 100000);
+    struct leafd *node = leafd_start(.db = db);
+    leafd_id(node, "/api/segment/get/orders");
+    leafd_id(node, "/api/opaque/get/orders");
+    leafctl_ok(db, "store", "resume", "--skip", "5000000");
+    WAIT_WITHIN(5000, leafd_id(node, "/api/segment/get/orders") > 5000000);
+    WAIT_WITHIN(5000,
+                (leafd_id(node, "/api/opaque/get/orders"),
+                 db_number(db, "SELECT high_water FROM leaf_mark WHERE digits = 15") > 5100001));
+}
+
 TEST_EACH(resume_leaves_no_gap_if_nothing_was_lost, DB_KINDS)
 {
     const struct issued issued = issued_new();
