@@ -112,8 +112,8 @@ char *leaf_settings_help(void);
 /* A node issues IDs: it holds the buffers and the threads that refill them. */
 typedef struct leaf_node leaf_node;
 
-/* Both callbacks run on the node's threads, may be NULL, and must neither block nor use the node.
- */
+/* Both callbacks run on the node's threads, may be NULL, and must neither block nor use
+ * the node. */
 typedef struct leaf_options {
     leaf_log_fn *log;
     void (*state_changed)(void *context); /* leaf_state has a new answer */
@@ -125,8 +125,8 @@ typedef struct leaf_options {
  *
  * It makes an embedded store only if leaf.db.url is "embedded", and refuses a data folder that
  * belongs to another store. A database that refuses the node is an error too. One that cannot be
- * reached is not: the node keeps trying, and leaf_state tells how that goes. `options` may be NULL.
- */
+ * reached is not: the node keeps trying, and leaf_state tells how that goes. `options` may
+ * be NULL. */
 LEAF_CHECKED leaf_status leaf_open(const leaf_settings *settings, const leaf_options *options,
                                    leaf_node **node, leaf_error *error);
 
@@ -297,8 +297,8 @@ typedef struct leaf_store_view {
     char identity[33]; /* empty until it is known */
     bool held;         /* reservations wait while the nodes put back what they remember */
     bool in_doubt;     /* it may be a restored backup, and counters await leaf_store_resume */
-    /* How the database could lose commits, with a line of text for each setting. Only a node looks.
-     */
+    /* How the database could lose commits, with a line of text for each setting. Only a
+     * node looks. */
     bool unflushed, asynchronous;
     char risks[1024];
 } leaf_store_view;
@@ -428,8 +428,8 @@ LEAF_CHECKED leaf_status leaf_store_show(leaf_store *store, leaf_store_view *vie
                                          leaf_error *error);
 
 /* Gives the settings' data folder to the store that they name. With `keep_floors`, the store's
- * counters are raised to those that the folder remembers, and it gets the folder's opaque key.
- */
+ * counters are raised to those that the folder remembers, and it gets the folder's
+ * opaque key. */
 LEAF_CHECKED leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors,
                                           leaf_error *error);
 
@@ -452,8 +452,8 @@ typedef struct leaf_resume {
     void *context;
 } leaf_resume;
 
-/* Lets a store that may be a restored backup go on. One that is in no doubt needs a `skip` above 0.
- */
+/* Lets a store that may be a restored backup go on. One that is in no doubt needs a `skip`
+ * above 0. */
 LEAF_CHECKED leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume,
                                            leaf_error *error);
 

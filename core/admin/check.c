@@ -1,5 +1,5 @@
-/* leaf_store_check: one subject after another, each with its findings or a word that all is well.
- */
+/* leaf_store_check: one subject after another, each with its findings or a word that all
+ * is well. */
 #include "admin/check_tags.h"
 #include "base/error.h"
 #include "folder/home.h"
@@ -131,8 +131,8 @@ static void check_store(struct check *check, leaf_store *store)
     conclude(check, check_tags(store, &findings, error), "all can be served");
 }
 
-/* An embedded store that nobody has chosen must not be made, since a node would then start on it.
- */
+/* An embedded store that nobody has chosen must not be made, since a node would then start
+ * on it. */
 static leaf_status open_chosen(const leaf_settings *settings, leaf_store **store, leaf_error *error)
 {
     if (!leaf_settings_name_a_store(settings)) {

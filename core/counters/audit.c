@@ -9,8 +9,8 @@
 
 enum {
     STEP_MAX = 256,
-    /* So many tags stay active, and so many more keep their buffers, however little they are used.
-     */
+    /* So many tags stay active, and so many more keep their buffers, however little they
+     * are used. */
     ACTIVE_KEPT = 128,
     IDLE_KEPT = 4096,
     IDLE_PER_ROUND = 64,
@@ -105,8 +105,8 @@ static void check_absences(const struct serving *serving, struct tag *tag)
     }
 }
 
-/* A rate is recorded when it has doubled or fallen far, so a steady load costs the store nothing.
- */
+/* A rate is recorded when it has doubled or fallen far, so a steady load costs the
+ * store nothing. */
 static void note_rate(struct audit *audit, struct counter *counter, int64_t now_us)
 {
     const int64_t rate =

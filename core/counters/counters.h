@@ -14,8 +14,8 @@ struct tag;
 struct counters *counters_new(struct runtime *runtime, struct parking *parking, struct link *link,
                               const struct home *home);
 
-/* Once the threads have stopped. It saves the floors, so it blocks, and returns whether it could.
- */
+/* Once the threads have stopped. It saves the floors, so it blocks, and returns whether
+ * it could. */
 bool counters_free(struct counters *counters);
 
 /* These three block, and take the lock themselves. The first reads the data folder, once that is

@@ -17,8 +17,8 @@ bool floor_raise(struct counter *counter, struct mark mark);
 /* Takes in a mark that the store has shown. */
 void floors_learn(struct floors *floors, struct counter *counter, struct mark mark);
 
-/* Saves them now rather than soon. It blocks, takes the lock itself, and returns whether it could.
- */
+/* Saves them now rather than soon. It blocks, takes the lock itself, and returns whether
+ * it could. */
 bool floors_save(struct floors *floors);
 
 #endif

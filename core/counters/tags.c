@@ -14,8 +14,8 @@ enum {
 };
 
 struct tags {
-    /* A reader takes the one of its processor, so readers share no cache line. A writer takes all.
-     */
+    /* A reader takes the one of its processor, so readers share no cache line. A writer
+     * takes all. */
     struct {
         alignas(CACHE_LINE) pthread_rwlock_t lock;
     } readers[READER_LOCKS];

@@ -1,8 +1,8 @@
 /* A small file of numbers in the data folder, which one process holds at a time.
  *
  * Each is a line of 19 digits, rewritten in place and within one sector, so a crash cannot tear it.
- * The first line tells the file from a copy. A copy reads as new, since its original may be in use.
- */
+ * The first line tells the file from a copy. A copy reads as new, since its original may be
+ * in use. */
 #ifndef LEAF_RECORD_H
 #define LEAF_RECORD_H
 

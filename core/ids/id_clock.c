@@ -10,8 +10,8 @@
 
 static void set(struct id_clock *clock, int64_t steady_us, int64_t wall_us, int64_t not_before_us)
 {
-    /* In this order, a reader who sees the wall clock's step back also sees what makes up for it.
-     */
+    /* In this order, a reader who sees the wall clock's step back also sees what makes up
+     * for it. */
     atomic_store(&clock->slow_offset_us, not_before_us - steady_us / 2);
     atomic_store(&clock->wall_offset_us, wall_us - steady_us);
     clock->leap.since_us = NEVER;

@@ -22,8 +22,7 @@ struct membership {
     /* These are for one thread at a time, and need no lock. */
     struct seat *seat; /* NULL until the folder is known to be the store's */
     struct recollection memory;
-    bool inherited; /* the memory is an earlier process's, as this one has not found the store open
-                     */
+    bool inherited; /* from an earlier process, as this one has not found the store open */
     bool killed;    /* that process did not stop cleanly */
     bool cannot_save;
     int64_t synced_us;
@@ -53,8 +52,8 @@ struct membership *membership_new(struct runtime *runtime, struct link *link,
     return membership;
 }
 
-/* Its memory is synced as often as it beats, so that it can vouch for the store after a power cut.
- */
+/* Its memory is synced as often as it beats, so that it can vouch for the store after a
+ * power cut. */
 static void save_memory(struct membership *membership)
 {
     const int64_t now_us = clock_steady_us();
@@ -172,8 +171,8 @@ leaf_status membership_survey(struct membership *membership, struct connection *
 }
 
 /* Only memory that reaches the store's last heartbeat can vouch for it. A running node looks once a
- * second. A folder is as late as its last beat, which is enough if its node died with the server.
- */
+ * second. A folder is as late as its last beat, which is enough if its node died with
+ * the server. */
 static bool can_vouch(const struct membership *membership)
 {
     const struct survey *survey = &membership->survey;

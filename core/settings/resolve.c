@@ -65,8 +65,8 @@ static leaf_status check_worker(const struct config *config, leaf_error *error)
     return LEAF_OK;
 }
 
-/* Where something was meant and is missing, the default would be another store, with the same IDs.
- */
+/* Where something was meant and is missing, the default would be another store, with the
+ * same IDs. */
 static leaf_status check_nothing_is_missing(const leaf_settings *settings, leaf_error *error)
 {
     const struct setting_value *values = settings->values;

@@ -9,8 +9,8 @@ struct lease;
 
 struct lease *lease_new(struct runtime *runtime, struct link *link, struct snowflake *snowflake);
 
-/* Once the threads have stopped. It stops the stamping and gives back the time left, so it blocks.
- */
+/* Once the threads have stopped. It stops the stamping and gives back the time left, so
+ * it blocks. */
 void lease_free(struct lease *lease);
 
 #endif

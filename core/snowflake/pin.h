@@ -12,8 +12,8 @@ struct pin;
 LEAF_CHECKED leaf_status pin_open(struct runtime *runtime, struct link *link,
                                   struct snowflake *snowflake, struct pin **pin, leaf_error *error);
 
-/* Once the threads have stopped. It stops the stamping and gives back the time left, so it blocks.
- */
+/* Once the threads have stopped. It stops the stamping and gives back the time left, so
+ * it blocks. */
 void pin_close(struct pin *pin);
 
 /* Whether the worker is this folder's, as far as the node knows. It stamps only then. */

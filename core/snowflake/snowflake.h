@@ -29,8 +29,8 @@ LEAF_CHECKED leaf_status snowflake_check_store(struct snowflake *snowflake,
                                                struct connection *connection, struct meta *meta,
                                                bool first, leaf_error *error);
 
-/* Writes a leased span again if the store has forgotten it. It blocks, and takes the lock itself.
- */
+/* Writes a leased span again if the store has forgotten it. It blocks, and takes the
+ * lock itself. */
 LEAF_CHECKED leaf_status snowflake_put_back(struct snowflake *snowflake,
                                             struct connection *connection, leaf_error *error);
 
@@ -41,8 +41,8 @@ void snowflake_stats(const struct snowflake *snowflake, leaf_node_stats *stats);
 
 /* ---- For the supplier of spans --------------------------------------------------------------- */
 
-/* `supplier` is woken when a request needs more time. With `at_once`, a span is wanted before that.
- */
+/* `supplier` is woken when a request needs more time. With `at_once`, a span is wanted
+ * before that. */
 void snowflake_set_supplier(struct snowflake *snowflake, struct chore *supplier, bool at_once);
 
 bool snowflake_is_wanted(const struct snowflake *snowflake);
@@ -51,8 +51,8 @@ bool snowflake_is_wanted(const struct snowflake *snowflake);
 struct span snowflake_span(const struct snowflake *snowflake);
 
 /* A span, with no worker or token yet, from the first free tick to `length_ms` past all that the
- * clock and the waiters need. It is empty if the clock is outside the layout, or IDs are refused.
- */
+ * clock and the waiters need. It is empty if the clock is outside the layout, or IDs
+ * are refused. */
 struct span snowflake_plan_span(struct snowflake *snowflake, int64_t length_ms);
 
 /* Moves the ID clock on to an instant, unless it is past that. */

@@ -22,8 +22,8 @@ LEAF_CHECKED leaf_status ledger_write(struct connection *connection, struct step
 LEAF_CHECKED leaf_status ledger_begin(struct connection *connection, leaf_error *error);
 LEAF_CHECKED leaf_status ledger_commit(struct connection *connection, leaf_error *error);
 
-/* Makes sure that the store has every table. A new one gets `identity`, or a random one for NULL.
- */
+/* Makes sure that the store has every table. A new one gets `identity`, or a random one
+ * for NULL. */
 LEAF_CHECKED leaf_status ledger_attach(struct connection *connection, const char *identity,
                                        leaf_error *error);
 

@@ -33,8 +33,8 @@ void link_withdraw(struct link *link);
 struct clearance link_clearance(const struct link *link);
 bool link_is_attached(const struct link *link);
 
-/* The serial of the node's last commit. `remember` is called with each new one, outside the lock.
- */
+/* The serial of the node's last commit. `remember` is called with each new one, outside
+ * the lock. */
 void link_track_serial(struct link *link, int64_t serial,
                        void (*remember)(void *context, int64_t serial), void *context);
 void link_raise_serial(struct link *link, int64_t serial);

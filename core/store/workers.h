@@ -15,8 +15,8 @@ LEAF_CHECKED leaf_status ledger_agree_layout(struct connection *connection, stru
 
 /* Reserves the span for a worker whose last ended by `free_by_ms`, and fills in that worker, or -1
  * if there is none. The search starts at a worker that follows from the connection's epoch, so
- * unrelated stores use unrelated workers, and one whose lease a store has forgotten is seldom next.
- */
+ * unrelated stores use unrelated workers, and one whose lease a store has forgotten is
+ * seldom next. */
 LEAF_CHECKED leaf_status ledger_lease(struct connection *connection, struct span *span,
                                       int64_t free_by_ms, leaf_error *error);
 
@@ -47,8 +47,8 @@ LEAF_CHECKED leaf_status ledger_extend(struct connection *connection, const stru
                                        int64_t until_ms, enum lease_state *state,
                                        leaf_error *error);
 
-/* Frees the span from `end_ms` on, unless another node has the worker by now. The row gets `token`.
- */
+/* Frees the span from `end_ms` on, unless another node has the worker by now. The row
+ * gets `token`. */
 LEAF_CHECKED leaf_status ledger_give_back(struct connection *connection, const struct span *span,
                                           int64_t end_ms, int64_t token, leaf_error *error);
 

@@ -9,8 +9,8 @@
 
 struct certificate;
 
-/* Reads two PEM files, and checks that the key is the certificate's. The caller holds the result.
- */
+/* Reads two PEM files, and checks that the key is the certificate's. The caller holds
+ * the result. */
 LEAF_CHECKED bool certificate_read(const char *chain_path, const char *key_path,
                                    struct certificate **certificate, struct fault *fault);
 

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Gives null for NULL. Bytes that are not UTF-8, which a row may hold and JSON cannot, are escaped.
- */
+/* Gives null for NULL. Bytes that are not UTF-8, which a row may hold and JSON cannot,
+ * are escaped. */
 json_t *json_of_text(const char *text);
 
 /* An ID or a count of IDs is a string, since JavaScript rounds numbers above 2^53. */

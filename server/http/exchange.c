@@ -119,8 +119,8 @@ static bool check_head(struct exchange *exchange, const char *path, const char *
         return refuse(fault, FAULT_URI_TOO_LONG, "the URL is longer than %d bytes",
                       EXCHANGE_TARGET_MAX);
     }
-    /* Before 1.0 a zero byte passes, and would cut the tag short. The version follows the target.
-     */
+    /* Before 1.0 a zero byte passes, and would cut the tag short. The version follows
+     * the target. */
     if (MHD_VERSION < 0x01000000 && version != path + exchange->target_length + 1) {
         return refuse(fault, FAULT_BAD_REQUEST, "the URL holds a zero byte");
     }

@@ -10,8 +10,8 @@
 
 enum {
     /* Half of it takes the head, and the other half its index and a copy of its cookies.
-     * libmicrohttpd clears it all after every request, so more would cost time as well as memory.
-     */
+     * libmicrohttpd clears it all after every request, so more would cost time as well
+     * as memory. */
     CONNECTION_BYTES = 5 * HEAD_BYTES_MAX / 2
 };
 

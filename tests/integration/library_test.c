@@ -303,8 +303,8 @@ TEST_EACH(a_forked_child_gets_none_of_its_parents_ids, DB_KINDS)
     leaf_settings_free(inheritance.settings);
 }
 
-/* AddressSanitizer's allocator can itself deadlock in a child that was forked among busy threads.
- */
+/* AddressSanitizer's allocator can itself deadlock in a child that was forked among
+ * busy threads. */
 #ifndef __SANITIZE_ADDRESS__
 struct churn {
     leaf_handle *sequence;

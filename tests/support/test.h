@@ -7,8 +7,8 @@
  *
  * Each test runs in a process and a temporary folder of its own, from the repository's root, with
  * no LEAF_ variable set. Whatever tests/support returns lives until the test ends, and whatever
- * goes wrong in it fails the test. Call it from the test's first thread unless it says otherwise.
- */
+ * goes wrong in it fails the test. Call it from the test's first thread unless it
+ * says otherwise. */
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 

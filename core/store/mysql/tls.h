@@ -16,8 +16,8 @@ void mysql_tls_configure(MYSQL *mysql, const struct db_address *db);
 bool mysql_tls_is_absent(const MYSQL *mysql);
 
 /* After a failed connect, what the user can do if TLS is what failed and would fail again; or else
- * NULL. Both libraries give the same number to a connection that breaks, which is only an outage.
- */
+ * NULL. Both libraries give the same number to a connection that breaks, which is only
+ * an outage. */
 const char *mysql_tls_way_out(MYSQL *mysql);
 
 #endif

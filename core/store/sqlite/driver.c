@@ -29,8 +29,8 @@ static leaf_status open_store(struct connection *connection, leaf_error *error)
     snprintf(connection->server, SERVER_SIZE, "%" PRId64,
              data_dir_birth(connection->config->data_dir, FILE_NAME));
     TRY(sqlite_session_script(connection, SQL_TEXT_MAKE_VARIABLES, error));
-    /* A file that was cut to nothing opens as an empty database, and must not pass for a new one.
-     */
+    /* A file that was cut to nothing opens as an empty database, and must not pass for a
+     * new one. */
     TRY(connection_run(connection, &(struct step){.statement = SQL_READ_META}, 1, error));
     return sqlite_session_extend(connection, SQL_PROBE_TABLES, schema, error);
 }
