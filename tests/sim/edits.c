@@ -112,31 +112,46 @@ static void end_command(leaf_store *store, const char *command, leaf_status stat
     connection_close(&store->connection);
 }
 
+void edit_to_skip(int tag, int64_t count)
+{
+    leaf_store store = {.connection = connection_to_store(&world.config)};
+    int64_t next;
+    leaf_error error;
+    end_command(&store, "tag skip",
+                leaf_store_skip_tag(&store, tag_names[tag], count, &next, &error), &error);
+}
+
+void edit_to_advance(int tag, int64_t id)
+{
+    leaf_store store = {.connection = connection_to_store(&world.config)};
+    int64_t next;
+    leaf_error error;
+    end_command(&store, "tag advance",
+                leaf_store_advance_tag(&store, tag_names[tag], id, &next, &error), &error);
+}
+
+static void reset(int tag, int64_t id)
+{
+    leaf_store store = {.connection = connection_to_store(&world.config)};
+    int64_t next;
+    leaf_error error;
+    answers_begin_reset(tag);
+    end_command(&store, "tag reset",
+                leaf_store_reset_tag(&store, tag_names[tag], id, &next, &error), &error);
+}
+
 void edit_by_leafctl(void)
 {
     const int tag = (int)dice_below(world.tags);
-    const char *name = tag_names[tag], *command;
-    const int64_t now = larger(primary.rows[tag_key(tag)].max_id, 1);
-    leaf_store store = {.connection = connection_to_store(&world.config)};
-    int64_t number = 1 + dice_below(300), next;
-    leaf_error error;
-    leaf_status status;
+    const int64_t now = larger(primary.rows[tag_key(tag)].max_id, 1), number = 1 + dice_below(300);
     if (world.company == ALONE && !world.myisam && one_in(8)) {
-        command = "tag reset";
-        answers_begin_reset(tag);
-        status = leaf_store_reset_tag(&store, name, number, &next, &error);
+        reset(tag, number);
     } else if (one_in(4)) {
-        command = "tag skip";
         /* This ends a doubt, so the operator answers for its being far enough. */
-        number = world.company == FORGETFUL ? LEAF_COUNT_MAX : number;
-        status = leaf_store_skip_tag(&store, name, number, &next, &error);
+        edit_to_skip(tag, world.company == FORGETFUL ? LEAF_COUNT_MAX : number);
     } else {
-        command = "tag advance";
-        number = PICK(number, now, capped_sum(now, number));
-        status = leaf_store_advance_tag(&store, name, number, &next, &error);
+        edit_to_advance(tag, PICK(number, now, capped_sum(now, number)));
     }
-    trace("leafctl was given %s and %" PRId64, name, number);
-    end_command(&store, command, status, &error);
 }
 
 void edit_to_resume(bool confirmed)

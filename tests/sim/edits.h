@@ -3,6 +3,7 @@
 #define SIM_EDITS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Adds the rows that a run starts with. */
 void edits_add_tags(void);
@@ -12,7 +13,9 @@ void edit_by_sql(void);
 void edit_by_leafctl(void);
 void edit_as_java_leaf(void);
 
-/* `leafctl store resume` and `leafctl worker release`, which may fail. */
+/* The commands of leafctl, which may fail. */
+void edit_to_advance(int tag, int64_t id);
+void edit_to_skip(int tag, int64_t count);
 void edit_to_resume(bool confirmed);
 void edit_to_release(int worker);
 

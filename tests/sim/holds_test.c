@@ -376,12 +376,16 @@ static void restore_an_old_backup(void)
     fiber_sleep(30 * SECOND_US);
     expect(ask(a, LEAF_SEQUENCE)->status == LEAF_UNAVAILABLE, "a counter in doubt serves");
     take(a, LEAF_SNOWFLAKE);
-    edit_to_resume(false);
+    if (variant == 2) {
+        edit_to_skip(0, LEAF_COUNT_MAX);
+    } else {
+        edit_to_resume(false);
+    }
     fiber_sleep(2 * SECOND_US);
     expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
 }
 
-TEST_EACH(after_a_long_silence_tags_await_an_operator_and_snowflakes_serve, 2)
+TEST_EACH(after_a_long_silence_tags_await_an_operator_and_snowflakes_serve, 3)
 {
     play(restore_an_old_backup, _i);
 }

@@ -1,5 +1,5 @@
 /* Stories of tags that are idle, locked or renamed. */
-#include "admin/store.h"
+#include "tests/sim/edits.h"
 #include "tests/sim/report.h"
 #include "tests/sim/schedule.h"
 #include "tests/sim/script.h"
@@ -57,12 +57,7 @@ static void crowd_out(int fillers)
 static void advance_an_idle_tag(void)
 {
     crowd_out(TOO_MANY);
-    leaf_store store = {.connection = connection_to_store(&world.config)};
-    int64_t next;
-    leaf_error error;
-    expect(leaf_store_advance_tag(&store, tag_names[0], 5000, &next, &error) == LEAF_OK, "%s",
-           error.message);
-    connection_close(&store.connection);
+    edit_to_advance(0, 5000);
     fiber_sleep(5 * SECOND_US);
     expect(take(host, LEAF_SEGMENT) >= 5000, "the old buffer still serves");
 }
