@@ -171,6 +171,49 @@ TEST_EACH(a_floor_is_put_back_although_its_row_is_locked, 2)
     play(lose_commits_behind_a_lock, _i);
 }
 
+static void lose_commits_of_a_stopped_node(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(b, LEAF_OPAQUE);
+    stop_and_wait(b);
+    restore();
+    start_and_wait(b);
+    await_phase(PHASE_OPEN);
+    take(a, LEAF_OPAQUE);
+}
+
+TEST(a_folder_puts_back_floors_that_its_new_node_has_not_used)
+{
+    play(lose_commits_of_a_stopped_node, 0);
+}
+
+static void lose_everything(void)
+{
+    start_two(FORGETFUL);
+    restore();
+    await_phase(PHASE_HELD);
+    await_phase(PHASE_OPEN);
+    take(a, LEAF_SEQUENCE);
+}
+
+TEST(a_store_that_goes_back_to_before_its_first_node_is_repaired)
+{
+    play(lose_everything, 0);
+}
+
+static void lower_a_mark_by_hand(void)
+{
+    start_two(FORGETFUL);
+    primary.rows[tag_key(0)].max_id = primary.rows[mark_key(0, 0)].mark.high_water = 1;
+    expect(take(b, LEAF_SEQUENCE) > 10, "the repair leaves no margin");
+}
+
+TEST(a_reservation_repairs_a_lowered_mark_with_a_margin)
+{
+    play(lower_a_mark_by_hand, 0);
+}
+
 static void lose_a_tag(void)
 {
     start_two(FORGETFUL);
@@ -198,15 +241,20 @@ static void put_rows_back_by_hand(void)
     back_up();
     const int64_t buffered = take(b, LEAF_SEGMENT);
     losses_go_back();
+    if (variant == 1) {
+        database_restart(&primary);
+    }
     await_phase(PHASE_HELD);
+    fiber_sleep(SECOND_US);
     expect(!b->process->witness.owes_report, "the loss is not logged");
     await_phase(PHASE_OPEN);
+    fiber_sleep(SECOND_US);
     expect(take(b, LEAF_SEGMENT) > buffered + 1, "the old buffer still serves");
 }
 
-TEST(a_loss_on_the_same_tables_begins_a_hold_and_empties_the_buffers)
+TEST_EACH(a_loss_on_any_site_begins_a_hold_and_empties_the_buffers, 2)
 {
-    play(put_rows_back_by_hand, 0);
+    play(put_rows_back_by_hand, _i);
 }
 
 /* ---- A node is lost with its commits --------------------------------------------------------- */
@@ -374,7 +422,9 @@ static void restore_an_old_backup(void)
     }
     await_phase(PHASE_DOUBTED);
     fiber_sleep(30 * SECOND_US);
-    expect(ask(a, LEAF_SEQUENCE)->status == LEAF_UNAVAILABLE, "a counter in doubt serves");
+    const int64_t asked_us = now_us();
+    expect(ask(a, LEAF_SEQUENCE)->status == LEAF_UNAVAILABLE && now_us() - asked_us < SECOND_US,
+           "a counter in doubt is not refused at once");
     take(a, LEAF_SNOWFLAKE);
     if (variant == 2) {
         edit_to_skip(0, LEAF_COUNT_MAX);
@@ -509,4 +559,59 @@ static void outrun_the_claim(void)
 TEST_EACH(a_released_pin_starts_after_a_holder_that_was_cut_off_or_ahead, 2)
 {
     play(outrun_the_claim, _i);
+}
+
+static void start_a_copy_without_the_store(void)
+{
+    world.hosts = 2;
+    a->pin = b->pin = 0;
+    start_and_wait(a);
+    take(a, LEAF_SNOWFLAKE);
+    folder_copy(b->folder, a->folder);
+    b->cut_off_until_us = NEVER;
+    start_and_wait(b);
+    expect(ask(b, LEAF_SNOWFLAKE)->status == LEAF_UNAVAILABLE, "the copy stamps");
+}
+
+TEST(a_copied_folder_stamps_nothing_without_the_store)
+{
+    play(start_a_copy_without_the_store, 0);
+}
+
+/* ---- Leases and keys ------------------------------------------------------------------------- */
+
+static void lose_the_only_lease(void)
+{
+    world.hosts = 2;
+    world.company = FORGETFUL;
+    world.config.snowflake.layout.lease_from = world_top_worker();
+    start_and_wait(a);
+    take(a, LEAF_SNOWFLAKE);
+    back_up();
+    struct row *row = &replica.rows[worker_key(world_top_worker())];
+    row->until_ms = variant == 0 ? row->from_ms - 1000 : world_time_ms() + 100;
+    host_pause(a, variant == 0 ? 500 * MILLISECOND_US : 5 * SECOND_US);
+    restore();
+    start_and_wait(b);
+    expect(ask(b, LEAF_SNOWFLAKE)->status == LEAF_UNAVAILABLE, "a running node's worker is taken");
+}
+
+TEST_EACH(a_new_lease_awaits_running_nodes_and_keeps_clear_of_live_workers, 2)
+{
+    play(lose_the_only_lease, _i);
+}
+
+static void replace_the_key(void)
+{
+    start_two(FORGETFUL);
+    take(a, LEAF_OPAQUE);
+    primary.rows[SECRET_KEY].text =
+        "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+    fiber_sleep(3 * SECOND_US);
+    expect(ask(a, LEAF_OPAQUE)->status == LEAF_UNAVAILABLE, "a node serves beside another key");
+}
+
+TEST(a_node_serves_no_opaque_id_once_the_store_has_another_key)
+{
+    play(replace_the_key, 0);
 }

@@ -163,3 +163,16 @@ TEST(a_renamed_tag_starts_no_opaque_counter_again)
 {
     schedule_run_script(rename_a_tag);
 }
+
+static void outgrow_a_width(void)
+{
+    add_two_tags();
+    primary.rows[tag_key(0)].max_id = 10000005;
+    start_and_wait(host);
+    expect(ask(host, LEAF_OPAQUE)->status == LEAF_EXHAUSTED, "plain and opaque IDs may meet");
+}
+
+TEST(a_width_that_the_plain_ids_have_reached_is_refused)
+{
+    schedule_run_script(outgrow_a_width);
+}
