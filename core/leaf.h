@@ -25,6 +25,9 @@ enum {
     LEAF_DIGITS_DEFAULT = 15,
     LEAF_DIGITS_MAX = 18,
     LEAF_COUNTERS_PER_TAG = 1 + LEAF_DIGITS_MAX - LEAF_DIGITS_MIN + 1,
+    LEAF_PATTERN_BYTES_MAX = 128,
+    LEAF_IDEMPOTENCY_KEY_BYTES_MAX = 255,
+    LEAF_TEXT_SIZE = LEAF_PATTERN_BYTES_MAX + LEAF_TAG_BYTES_MAX + 32, /* any ID, terminated */
 };
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
@@ -40,7 +43,9 @@ typedef enum leaf_status {
     LEAF_OVERLOADED,  /* likewise */
     LEAF_MISCONFIGURED,
     LEAF_TAG_EXISTS,
-    LEAF_FORKED, /* the node belongs to the parent of this process */
+    LEAF_FORKED,     /* the node belongs to the parent of this process */
+    LEAF_WRONG_MODE, /* the tag's rule does not let it be asked in this way */
+    LEAF_MISMATCH,   /* the idempotency key was first used with other parameters */
 } leaf_status;
 
 /* A failed request for IDs never carries credentials or SQL, so it can be shown to the caller. */
@@ -256,6 +261,72 @@ typedef struct leaf_request {
  * requests for one tag get their IDs in the order of their arrival. */
 LEAF_CHECKED leaf_status leaf_take(leaf_node *node, const leaf_request *request, leaf_ids *ids,
                                    leaf_error *error);
+
+/* ---- Tags with rules ------------------------------------------------------------------------- */
+
+/* A row of leaf_rule. What is left out is NULL or 0. */
+typedef struct leaf_rule {
+    const char *mode; /* "segment", "sequence" or "opaque" */
+    int digits;
+    int64_t max; /* the last ID */
+    const char *pattern, *zone;
+    const char *restart; /* "day", "month" or "year" */
+    bool keyed;
+} leaf_rule;
+
+/* How the numbers of one answer are spelled: a pattern, with all but the number filled in. */
+typedef struct leaf_form {
+    bool patterned; /* if not, they are plain numbers, and the rest says so too */
+    bool base32;
+    bool luhn;              /* a check digit comes last of all */
+    uint8_t width;          /* the number's least */
+    uint16_t before, after; /* the bytes of `text` on each side of the number */
+    char text[LEAF_PATTERN_BYTES_MAX + LEAF_TAG_BYTES_MAX];
+} leaf_form;
+
+/* Writes one ID with no terminator, and returns its length. */
+size_t leaf_form_spell(const leaf_form *form, int64_t number, char text[LEAF_TEXT_SIZE]);
+
+/* Reads a date such as 2026-12-31 as the number 20261231. */
+LEAF_CHECKED leaf_status leaf_date_read(const char *text, size_t length, int *date,
+                                        leaf_error *error);
+
+/* What a request for a tag may add. Text needs no terminator, and is NULL if it is left out. */
+typedef struct leaf_details {
+    const char *key; /* for a keyed tag; it follows the rules for a tag's name */
+    size_t key_length;
+    /* In sequence mode, a repeat within 24 hours gets the same IDs, and takes nothing. */
+    const char *idempotency_key;
+    size_t idempotency_key_length;
+    int date; /* to number for another day than today; 0 for none */
+
+    /* If this is set, the tag's rule chooses the mode and digits, and this is filled in by the
+     * time of the answer, until which it must last. Without it the IDs are bare numbers. */
+    leaf_form *form;
+
+    /* The request's tag may be a keyed tag that ends in punctuation, followed by the key. */
+    bool may_hold_key;
+
+    /* With LEAF_HIGHEST and a key, the answer has a count of 0 for a counter not yet used. This
+     * then starts it after `start_after`. */
+    bool starts;
+    int64_t start_after;
+} leaf_details;
+
+/* leaf_take, with details, which may be NULL. The second blocks instead of parking. */
+LEAF_CHECKED leaf_status leaf_take_with(leaf_node *node, const leaf_request *request,
+                                        const leaf_details *details, leaf_ids *ids,
+                                        leaf_error *error);
+LEAF_CHECKED leaf_status leaf_await(leaf_node *node, const leaf_request *request,
+                                    const leaf_details *details, leaf_ids *ids, leaf_error *error);
+
+/* One ID of any tag, as its rule spells it. The two keys may be NULL. It blocks. */
+LEAF_CHECKED leaf_status leaf_next_text(leaf_node *node, const char *tag, const char *key,
+                                        const char *idempotency_key, char text[LEAF_TEXT_SIZE],
+                                        leaf_error *error);
+
+/* Ends the node's belief that a tag has no row, for a caller who has just added it. */
+void leaf_expect_tag(leaf_node *node, const char *tag);
 
 /* ---- Snowflake IDs taken apart --------------------------------------------------------------- */
 

@@ -22,6 +22,54 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   PRIMARY KEY (biz_tag, digits)
 ) ENGINE = InnoDB;
 
+-- A tag's rule, if it has one. The columns are the options of `leafctl tag add`.
+CREATE TABLE IF NOT EXISTS leaf_rule (
+  biz_tag varbinary(512) NOT NULL,
+  mode    varchar(16)    DEFAULT NULL, -- segment, sequence or opaque
+  digits  int            DEFAULT NULL,
+  max     bigint         DEFAULT NULL, -- the last ID
+  pattern varchar(255)   DEFAULT NULL,
+  zone    varchar(255)   DEFAULT NULL,
+  restart varchar(16)    DEFAULT NULL, -- day, month or year
+  keyed   boolean        NOT NULL DEFAULT FALSE,
+  PRIMARY KEY (biz_tag),
+  KEY (keyed)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What a tag has issued IDs under, and so can never change. It outlives the tag's rows.
+CREATE TABLE IF NOT EXISTS leaf_fixed (
+  biz_tag         varbinary(512)  NOT NULL,
+  mode            varbinary(16)   NOT NULL DEFAULT '', -- with the digits; empty for any
+  shape           varbinary(1024) NOT NULL DEFAULT '', -- the keying, restart, zone and pattern
+  keyed           int             NOT NULL DEFAULT 0,
+  skipped         bigint          NOT NULL DEFAULT 0,  -- what a new counter must leave out,
+  skipped_through int             NOT NULL DEFAULT 0,  -- if its period is no later than this
+  PRIMARY KEY (biz_tag),
+  KEY (keyed)
+) ENGINE = InnoDB;
+
+-- The counters of the tags that are keyed or restart. Never delete one.
+CREATE TABLE IF NOT EXISTS leaf_counter (
+  biz_tag     varbinary(512) NOT NULL,
+  period      int            NOT NULL, -- its first day, such as 20270101; 0 if it never restarts
+  counter_key varbinary(512) NOT NULL, -- empty if the tag is not keyed
+  next_id     bigint         NOT NULL,
+  taken       bigint         NOT NULL, -- by the last transaction, which reads it back
+  PRIMARY KEY (biz_tag, period, counter_key)
+) ENGINE = InnoDB;
+
+-- What each idempotency key was given. A row expires after a day.
+CREATE TABLE IF NOT EXISTS leaf_receipt (
+  biz_tag         varbinary(512) NOT NULL,
+  idempotency_key varbinary(255) NOT NULL,
+  asked           bigint         NOT NULL, -- a hash of the request's parameters
+  day             int            NOT NULL, -- that the IDs show, or 0
+  first_id        bigint         NOT NULL,
+  made_ms         bigint         NOT NULL,
+  PRIMARY KEY (biz_tag, idempotency_key),
+  KEY (made_ms)
+) ENGINE = InnoDB;
+
 -- Which span of each snowflake worker's time is reserved, in Unix milliseconds.
 CREATE TABLE IF NOT EXISTS leaf_worker (
   datacenter        bigint       NOT NULL,

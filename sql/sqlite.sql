@@ -18,6 +18,51 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   PRIMARY KEY (biz_tag, digits)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS leaf_rule (
+  biz_tag TEXT    NOT NULL PRIMARY KEY,
+  mode    TEXT,
+  digits  INTEGER,
+  max     INTEGER,
+  pattern TEXT,
+  zone    TEXT,
+  restart TEXT,
+  keyed   INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX IF NOT EXISTS leaf_rule_keyed ON leaf_rule (keyed);
+
+CREATE TABLE IF NOT EXISTS leaf_fixed (
+  biz_tag         TEXT    NOT NULL PRIMARY KEY,
+  mode            TEXT    NOT NULL DEFAULT '',
+  shape           TEXT    NOT NULL DEFAULT '',
+  keyed           INTEGER NOT NULL DEFAULT 0,
+  skipped         INTEGER NOT NULL DEFAULT 0,
+  skipped_through INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX IF NOT EXISTS leaf_fixed_keyed ON leaf_fixed (keyed);
+
+CREATE TABLE IF NOT EXISTS leaf_counter (
+  biz_tag     TEXT    NOT NULL,
+  period      INTEGER NOT NULL,
+  counter_key TEXT    NOT NULL,
+  next_id     INTEGER NOT NULL,
+  taken       INTEGER NOT NULL,
+  PRIMARY KEY (biz_tag, period, counter_key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS leaf_receipt (
+  biz_tag         TEXT    NOT NULL,
+  idempotency_key TEXT    NOT NULL,
+  asked           INTEGER NOT NULL,
+  day             INTEGER NOT NULL,
+  first_id        INTEGER NOT NULL,
+  made_ms         INTEGER NOT NULL,
+  PRIMARY KEY (biz_tag, idempotency_key)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX IF NOT EXISTS leaf_receipt_age ON leaf_receipt (made_ms);
+
 CREATE TABLE IF NOT EXISTS leaf_worker (
   datacenter        INTEGER NOT NULL,
   worker            INTEGER NOT NULL,

@@ -30,7 +30,8 @@ UPDATE leaf_node SET serial = {noting}({greatest}(serial + 1, :next))
 WHERE {open} AND id = :node AND serial >= :serial AND {is_writer} {returning_serial}
 
 --> PROBE_TABLES
-SELECT 1 FROM leaf_alloc, leaf_mark, leaf_worker, leaf_meta, leaf_node, leaf_rate, leaf_store
+SELECT 1 FROM leaf_alloc, leaf_mark, leaf_worker, leaf_meta, leaf_node, leaf_rate, leaf_store,
+  leaf_rule, leaf_fixed, leaf_counter, leaf_receipt
 LIMIT 0
 
 -- ---- leaf_meta ----------------------------------------------------------------------------------

@@ -110,7 +110,8 @@ WHERE Variable_name IN
   OR Variable_name LIKE 'rpl_semi_sync%' OR Variable_name LIKE 'group_replication%'
 
 --> own_tables
-'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store'
+'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store',
+'leaf_rule', 'leaf_fixed', 'leaf_counter', 'leaf_receipt'
 
 -- create_time is rounded down to a second.
 --> LIST_NEW_TABLES
