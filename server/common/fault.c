@@ -12,8 +12,11 @@ const struct fault_kind fault_kinds[FAULT_CODE_COUNT] = {
     [FAULT_NOT_FOUND] = {"not_found", 404, LEAF_LOG_DEBUG},
     [FAULT_METHOD_NOT_ALLOWED] = {"method_not_allowed", 405, LEAF_LOG_DEBUG},
     [FAULT_EXHAUSTED] = {"exhausted", 409, LEAF_LOG_ERROR},
+    [FAULT_WRONG_MODE] = {"wrong_mode", 409, LEAF_LOG_INFO},
+    [FAULT_TAG_EXISTS] = {"tag_exists", 409, LEAF_LOG_INFO},
     [FAULT_BODY_TOO_LARGE] = {"body_too_large", 413, LEAF_LOG_DEBUG},
     [FAULT_URI_TOO_LONG] = {"uri_too_long", 414, LEAF_LOG_DEBUG},
+    [FAULT_MISMATCH] = {"mismatch", 422, LEAF_LOG_INFO},
     [FAULT_HEADERS_TOO_LARGE] = {"headers_too_large", 431, LEAF_LOG_DEBUG},
     [FAULT_UNAVAILABLE] = {"unavailable", 503, LEAF_LOG_WARN},
     [FAULT_OVERLOADED] = {"overloaded", 503, LEAF_LOG_WARN},
@@ -39,6 +42,12 @@ static enum fault_code code_of(leaf_status status)
         return FAULT_DISABLED;
     case LEAF_EXHAUSTED:
         return FAULT_EXHAUSTED;
+    case LEAF_WRONG_MODE:
+        return FAULT_WRONG_MODE;
+    case LEAF_TAG_EXISTS:
+        return FAULT_TAG_EXISTS;
+    case LEAF_MISMATCH:
+        return FAULT_MISMATCH;
     case LEAF_OVERLOADED:
         return FAULT_OVERLOADED;
     default:

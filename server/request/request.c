@@ -106,6 +106,7 @@ static void resume(struct loop *loop, struct letter *letter)
 static void post_result(void *context, const leaf_ids *ids, const leaf_error *error)
 {
     struct parked *parked = context;
+    parked->result.form = NULL;
     if (ids) {
         parked->result.ids = *ids;
         parked->result.fault.code = FAULT_NONE;
@@ -118,6 +119,7 @@ static void post_result(void *context, const leaf_ids *ids, const leaf_error *er
 enum request_progress request_take(struct loop *loop, const struct request *request,
                                    struct result *result, request_done_fn *done, void *context)
 {
+    result->form = NULL;
     if (!admit(loop, request, &result->fault)) {
         return REQUEST_ANSWERED;
     }

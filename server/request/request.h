@@ -18,11 +18,21 @@ struct request {
     int64_t count;
     int digits;   /* 0 for the default */
     bool as_ends; /* the answer names only its first or last ID, so it may span LEAF_COUNT_MAX */
+
+    /* For tags with rules, as in leaf_details. Text that is left out is absent. */
+    struct text key, idempotency_key;
+    int date;
+    bool by_rule; /* the tag's rule chooses the mode and the spelling; `mode` is LEAF_SEGMENT */
+    bool may_hold_key; /* the token must then be granted the tag that turns out to be meant */
+    bool starts;
+    int64_t start_after;
 };
 
 /* `ids` is valid if the fault's code is FAULT_NONE. */
 struct result {
     leaf_ids ids;
+    /* NULL for bare numbers. It lasts until the loop's next request_take, or until `done` ends. */
+    const leaf_form *form;
     struct fault fault;
 };
 
@@ -31,6 +41,7 @@ LEAF_CHECKED bool request_read_count(struct request *request, struct text count,
                                      struct fault *fault);
 LEAF_CHECKED bool request_read_digits(struct request *request, struct text digits,
                                       struct fault *fault);
+LEAF_CHECKED bool request_read_date(struct request *request, struct text date, struct fault *fault);
 
 /* Checks the token and the tag's spelling as request_take would, and takes nothing. */
 LEAF_CHECKED bool request_check(struct loop *loop, const struct request *request,
