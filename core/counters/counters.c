@@ -156,7 +156,7 @@ static leaf_counter_stats describe(struct counter *counter, int64_t now_us)
     buffer_pause(buffer);
     rate_update(&counter->buffered_rate, buffer->issued, now_us);
     rate_update(&counter->sequence_rate, counter->sequence_issued, now_us);
-    const int64_t current_left = buffer->held > 0 ? buffer->runs[0].end - buffer->runs[0].first : 0;
+    const int64_t current_left = buffer_current_left(buffer);
     const leaf_counter_stats stats = {
         .tag = counter->tag->name,
         .digits = counter->digits,

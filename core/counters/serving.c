@@ -51,14 +51,7 @@ static bool take_buffered(struct counter *counter, const leaf_request *request, 
         ids->count = ids->runs[0].end - ids->runs[0].first;
         return ids->count > 0;
     }
-    if (buffer_left(&counter->buffer) < count) {
-        return false;
-    }
-    for (leaf_range *run = ids->runs; count > 0; run++) {
-        *run = buffer_take(&counter->buffer, count);
-        count -= run->end - run->first;
-    }
-    return true;
+    return buffer_take_batch(&counter->buffer, count, ids->runs);
 }
 
 static leaf_status check_secret(const struct serving *serving, int digits, leaf_error *error)
@@ -200,9 +193,7 @@ static void deal_buffered(const struct serving *serving, struct counter *counter
     const bool ran_out = reservation->range.end - reservation->range.first < reservation->size;
     /* Paused throughout, so that those who waited come before those who arrive now. */
     buffer_pause(&counter->buffer);
-    if (run.first < run.end) {
-        buffer_add(&counter->buffer, run);
-    }
+    buffer_add(&counter->buffer, run, ALL_LANES);
     counter->prefetching = !ran_out;
     for (struct waiter *waiter = TAILQ_FIRST(&counter->waiters.waiters), *next; waiter != NULL;
          waiter = next) {

@@ -33,8 +33,8 @@ leaf_range lanes_stretch(lane_set lanes, int64_t from, int64_t count)
 static int64_t owned_below(lane_set lanes, int64_t value)
 {
     const int64_t lane = value / LANE_BLOCK % LANE_COUNT;
-    const int64_t blocks = value / CYCLE * __builtin_popcount(lanes) +
-                           __builtin_popcount(lanes & ((1U << lane) - 1));
+    const int64_t blocks =
+        value / CYCLE * __builtin_popcount(lanes) + __builtin_popcount(lanes & ((1U << lane) - 1));
     return blocks * LANE_BLOCK + (owns_block(lanes, lane) ? value % LANE_BLOCK : 0);
 }
 

@@ -256,7 +256,8 @@ static struct clearance clearance_of(const struct membership *membership)
                                           standing->phase == PHASE_SETTLING,
                                   .doubted = standing->phase == PHASE_DOUBTED,
                                   standing->opaque_skipped,
-                                  INT64_MAX};
+                                  INT64_MAX,
+                                  ALL_LANES};
     /* A lease need not await the silent nodes if it keeps clear of their workers. */
     if (standing->phase == PHASE_HELD) {
         const bool early = clock_steady_us() - membership->watch.began_us < HOLD_MIN_US;

@@ -5,6 +5,7 @@
 #ifndef LEAF_LINK_H
 #define LEAF_LINK_H
 
+#include "ids/lanes.h"
 #include "runtime/runtime.h"
 #include "store/driver.h"
 
@@ -24,6 +25,7 @@ struct clearance {
     int64_t opaque_skipped;
     int64_t
         lease_horizon_ms; /* a worker may be leased if its last span ended by then; -1 for none */
+    lane_set lanes;       /* the store's throughout the epoch */
 };
 
 /* The store is attached from now until its tables vanish. A pass that fails withdraws the

@@ -7,7 +7,7 @@
 static void add(struct buffer *buffer, int64_t first, int64_t end)
 {
     buffer_pause(buffer);
-    buffer_add(buffer, (leaf_range){first, end});
+    buffer_add(buffer, (leaf_range){first, end}, ALL_LANES);
     buffer_resume(buffer);
 }
 
@@ -75,6 +75,83 @@ TEST(dropping_keeps_what_lies_above)
     ck_assert_int_eq(take(&buffer, &wants_spare), 0);
 }
 
+static bool is_owned(lane_set lanes, int64_t position)
+{
+    return lanes >> position / 1000000 % 10 & 1;
+}
+
+TEST(a_run_yields_just_what_its_lanes_own)
+{
+    struct buffer buffer;
+    buffer_init(&buffer);
+    buffer_pause(&buffer);
+    buffer_add(&buffer, (leaf_range){1000000, 2000000}, 1);
+    ck_assert_int_eq(buffer.held, 0);
+    buffer_add(&buffer, (leaf_range){2999998, 10000002}, 1 | 1 << 2);
+    buffer_add(&buffer, (leaf_range){10999999, 11000001}, ALL_LANES);
+    buffer_add(&buffer, (leaf_range){11000001, 20000000}, 1 << 1 | 1 << 9);
+    ck_assert_int_eq(buffer_current_left(&buffer), 4);
+    ck_assert_int_eq(buffer_left(&buffer), 4 + 2 + 1999999);
+    buffer_resume(&buffer);
+    const int64_t expected[] = {2999998, 2999999, 10000000, 10000001, 10999999, 11000000, 11000001};
+    bool wants_spare = false;
+    for (size_t i = 0; i < LENGTH(expected); i++) {
+        ck_assert_int_eq(take(&buffer, &wants_spare), expected[i]);
+    }
+    ck_assert_int_eq(buffer_issued(&buffer), LENGTH(expected));
+}
+
+TEST(a_batch_drops_the_scraps_that_would_make_it_four_pieces)
+{
+    struct buffer buffer;
+    buffer_init(&buffer);
+    buffer_pause(&buffer);
+    buffer_add(&buffer, (leaf_range){999999, 10000002}, 1);
+    buffer_add(&buffer, (leaf_range){10999997, 20000010}, 1);
+    leaf_range runs[BUFFER_RUNS];
+    ck_assert(!buffer_take_batch(&buffer, 16, runs));
+    ck_assert_int_eq(buffer_left(&buffer), 16);
+    ck_assert(buffer_take_batch(&buffer, 14, runs));
+    const leaf_range expected[] = {
+        {10000000, 10000002}, {10999997, 11000000}, {20000000, 20000009}};
+    ck_assert_mem_eq(runs, expected, sizeof runs);
+    ck_assert_int_eq(buffer_left(&buffer), 1);
+}
+
+TEST(batches_are_whole_rising_and_within_the_lanes)
+{
+    for (int round = 0; round < 300; round++) {
+        const lane_set lanes = (lane_set)(1 + test_random(ALL_LANES));
+        struct buffer buffer;
+        buffer_init(&buffer);
+        int64_t reserved = 1 + (int64_t)test_random(30000000), last = 0, issued = 0;
+        for (int batch = 0; batch < 50; batch++) {
+            const int64_t count = 1 + (int64_t)test_random(test_random(2) ? LEAF_COUNT_MAX : 1000);
+            leaf_range runs[BUFFER_RUNS] = {{0}};
+            if (!buffer_take_run(&buffer, count, runs)) {
+                buffer_pause(&buffer);
+                if (!buffer_take_batch(&buffer, count, runs)) {
+                    const int64_t end =
+                        lanes_advance(lanes, reserved, count + (int64_t)test_random(3000000));
+                    buffer_add(&buffer, (leaf_range){reserved, end}, lanes);
+                    reserved = end;
+                    ck_assert(buffer_take_batch(&buffer, count, runs));
+                }
+                buffer_resume(&buffer);
+            }
+            issued += count;
+            int64_t got = 0;
+            for (const leaf_range *run = runs; got < count; last = run++->end) {
+                ck_assert(run->first >= last && run->end <= reserved);
+                ck_assert(is_owned(lanes, run->first) && is_owned(lanes, run->end - 1));
+                got += run->end - run->first;
+            }
+            ck_assert_int_eq(got, count);
+            ck_assert_int_eq(buffer_issued(&buffer), issued);
+        }
+    }
+}
+
 enum {
     TAKERS = 4,
     POSITIONS = 1000000,
@@ -108,7 +185,8 @@ static leaf_range take_or_refill(struct race *race, int64_t count)
     pthread_mutex_lock(&race->lock);
     buffer_pause(&race->buffer);
     if (buffer_wants_spare(&race->buffer) && race->unreserved < POSITIONS) {
-        buffer_add(&race->buffer, (leaf_range){race->unreserved, race->unreserved + RUN});
+        buffer_add(&race->buffer, (leaf_range){race->unreserved, race->unreserved + RUN},
+                   ALL_LANES);
         race->unreserved += STRIDE;
     }
     run = buffer_take(&race->buffer, count);
@@ -176,7 +254,7 @@ TEST(a_taker_who_races_with_a_reset_gets_no_position_of_another)
     for (int64_t first = POSITIONS - STRIDE; first > 0; first -= 4) {
         buffer_pause(&race.buffer);
         leaf_range rest = buffer_take(&race.buffer, 2);
-        buffer_add(&race.buffer, (leaf_range){first, first + 2});
+        buffer_add(&race.buffer, (leaf_range){first, first + 2}, ALL_LANES);
         buffer_resume(&race.buffer);
         note_taken(&race, rest);
     }
