@@ -430,16 +430,94 @@ LEAF_CHECKED leaf_status leaf_store_list_tags(leaf_store *store,
                                               void (*each)(void *context, const leaf_tag *tag),
                                               void *context, leaf_error *error);
 
-/* The same for every counter: a tag's plain one, where `digits` is 0, and then each opaque width
- * that it has used. `high_water` is the first position that no node has reserved, or 0. */
-typedef void leaf_counter_fn(void *context, const leaf_tag *tag, int digits, int64_t high_water);
+/* One counter of a tag. Its text is valid during the call that it is given to. */
+typedef struct leaf_counter {
+    const leaf_tag *tag;
+    const leaf_rule *rule; /* as the store has it; all zero for a tag with none */
+    const char *problem;   /* why the tag is stopped, with the way out; NULL if it is not */
+    int digits;            /* an opaque width, or 0 */
+    /* The first position that no node has reserved, and the first that none can. The plain counter
+     * of a keyed or restarting tag stands for all of its own: if there is a last ID, `next` is that
+     * of the fullest in the current period (among its first 200,000 keys), and else the start. */
+    int64_t next, limit;
+
+    /* These come from leaf_store_show_tag alone. */
+    const char *example; /* with the plain counter, unless the tag is stopped or used up */
+    const char *key;     /* not NULL for a row of leaf_counter; empty if the tag is not keyed */
+    int period;          /* its first day, such as 20270101, or 0 */
+} leaf_counter;
+
+typedef void leaf_counter_fn(void *context, const leaf_counter *counter);
+
+/* Calls `each` for every tag's plain counter, and then for each opaque width that it has used. */
 LEAF_CHECKED leaf_status leaf_store_list_counters(leaf_store *store, leaf_counter_fn *each,
                                                   void *context, leaf_error *error);
+
+/* Picks among the counters of a keyed or restarting tag. */
+typedef struct leaf_counter_name {
+    const char *tag;
+    const char *key; /* or NULL */
+    int date;        /* or 0 for today */
+} leaf_counter_name;
+
+enum {
+    LEAF_COUNTERS_SHOWN = 20
+};
+
+/* The same for one tag, and then for its keyed or restarting counters: the one that `name` picks,
+ * used or not, or else the first LEAF_COUNTERS_SHOWN of the period. It takes no ID. */
+LEAF_CHECKED leaf_status leaf_store_show_tag(leaf_store *store, const leaf_counter_name *name,
+                                             leaf_counter_fn *each, void *context,
+                                             leaf_error *error);
 
 /* Inserts all the rows or none, ignoring `high_water`. One that exists is LEAF_TAG_EXISTS, or with
  * `if_missing` is left as it is and not counted in `added`. */
 LEAF_CHECKED leaf_status leaf_store_add_tags(leaf_store *store, const leaf_tag *tags, size_t count,
                                              bool if_missing, size_t *added, leaf_error *error);
+
+typedef enum leaf_existing {
+    LEAF_EXISTING_FAILS,         /* with LEAF_TAG_EXISTS */
+    LEAF_EXISTING_MUST_BE_ALIKE, /* one that is not fails so, and the error says how it differs */
+    LEAF_EXISTING_IS_LEFT,
+} leaf_existing;
+
+typedef struct leaf_addition {
+    leaf_rule rule;
+    leaf_existing existing;
+    bool confirmed;       /* as for leaf_store_fence, which a store's first rule needs */
+    size_t added, unlike; /* results; the second counts those left that are not alike */
+} leaf_addition;
+
+/* leaf_store_add_tags, with one rule for them all. A `max_id` or `step` of 0 is the default, and
+ * like a NULL description is alike to any. A bad rule is LEAF_BAD_REQUEST. A name whose past or
+ * whose Redis keys forbid the rule is LEAF_TAG_EXISTS. */
+LEAF_CHECKED leaf_status leaf_store_add_tags_with(leaf_store *store, const leaf_tag *tags,
+                                                  size_t count, leaf_addition *addition,
+                                                  leaf_error *error);
+
+/* What is NULL or 0 stays as it is. */
+typedef struct leaf_tag_change {
+    int64_t step;
+    const char *description;
+    int64_t max;      /* -1 for none */
+    const char *mode; /* for a tag that has none */
+    int digits;
+    bool confirmed; /* as for leaf_store_fence, and that `max` may be below what is reserved */
+} leaf_tag_change;
+
+LEAF_CHECKED leaf_status leaf_store_set_tag(leaf_store *store, const char *tag,
+                                            const leaf_tag_change *change, leaf_error *error);
+
+/* Shuts release 1.0.0, which knows no rules, out of a store that it made. Unless `confirmed`, it is
+ * LEAF_MISCONFIGURED while such a node is seen at work. */
+LEAF_CHECKED leaf_status leaf_store_fence(leaf_store *store, bool confirmed, leaf_error *error);
+
+/* leaf_store_advance_tag, for a keyed or restarting counter too. Unless `confirmed`, an `id` past
+ * the tag's last is LEAF_EXHAUSTED. */
+LEAF_CHECKED leaf_status leaf_store_advance_counter(leaf_store *store,
+                                                    const leaf_counter_name *name, int64_t id,
+                                                    bool confirmed, int64_t *next,
+                                                    leaf_error *error);
 
 /* These move a tag's counter, and give the first ID of the next reservation in `next`.
  *

@@ -1,6 +1,7 @@
 /* The administration calls that only read. */
 #include "admin/store.h"
 #include "base/error.h"
+#include "base/number.h"
 #include "ids/permutation.h"
 #include "system/clock.h"
 
@@ -23,13 +24,19 @@ static void pass_tag(void *context, const struct value *row)
 {
     struct listener *listener = context;
     const int digits = (int)row[4].number;
+    const leaf_rule none = {0};
     leaf_tag tag = {row[0].text, row[1].text, row[2].number, row[3].number,
                     digits == 0 ? row[5].number : 0};
     if (digits == 0 || strncmp(tag.name, listener->last_tag, LEAF_TAG_BYTES_MAX) != 0) {
-        listener->on_counter(listener->context, &tag, 0, tag.high_water);
+        listener->on_counter(listener->context,
+                             &(leaf_counter){&tag, &none,
+                                             .next = larger(tag.max_id, tag.high_water),
+                                             .limit = counter_limit(0)});
     }
     if (digits != 0) {
-        listener->on_counter(listener->context, &tag, digits, row[5].number);
+        listener->on_counter(listener->context,
+                             &(leaf_counter){&tag, &none, .digits = digits, .next = row[5].number,
+                                             .limit = counter_limit(digits)});
     }
     snprintf(listener->last_tag, sizeof listener->last_tag, "%s", tag.name);
 }
@@ -45,12 +52,11 @@ leaf_status leaf_store_list_counters(leaf_store *store, leaf_counter_fn *each, v
     return ledger_read(&store->connection, list, error);
 }
 
-static void pass_plain(void *context, const leaf_tag *tag, int digits, int64_t high_water)
+static void pass_plain(void *context, const leaf_counter *counter)
 {
-    (void)high_water;
     const struct listener *listener = context;
-    if (digits == 0) {
-        listener->on_tag(listener->context, tag);
+    if (counter->digits == 0) {
+        listener->on_tag(listener->context, counter->tag);
     }
 }
 

@@ -40,8 +40,9 @@ static void free_rows(struct listing *listing)
     members_free(&listing->members);
 }
 
-static void keep_row(void *context, const leaf_tag *tag, int digits, int64_t high_water)
+static void keep_row(void *context, const leaf_counter *counter)
 {
+    const leaf_tag *tag = counter->tag;
     struct listing *listing = context;
     if (listing->count == ROWS_MAX) {
         listing->complete = false;
@@ -52,13 +53,13 @@ static void keep_row(void *context, const leaf_tag *tag, int digits, int64_t hig
         listing->rows =
             allocated(reallocarray(listing->rows, listing->capacity, sizeof *listing->rows));
     }
-    const bool plain = digits == 0;
+    const bool plain = counter->digits == 0;
     listing->rows[listing->count++] = (struct stored_counter){
         .tag = allocated(strdup(tag->name)),
         .description = plain && tag->description ? allocated(strdup(tag->description)) : NULL,
-        .digits = digits,
+        .digits = counter->digits,
         .step = tag->step,
-        .high_water = plain ? MAX(tag->max_id, high_water) : high_water,
+        .high_water = counter->next,
     };
 }
 
