@@ -12,6 +12,7 @@
 --   locking, sharing    what makes a SELECT lock its rows, alone or with other readers
 --   touch               any assignment that keeps leaf_alloc.update_time current
 --   noting, returning_serial   either of which makes SIGN answer with the new serial
+--   tag_is_under        whichever of tag_is_in_range and tag_is_like suits leaf_alloc's index
 --   greatest, least
 
 -- ---- Transactions -------------------------------------------------------------------------------
@@ -76,6 +77,23 @@ SELECT o.biz_tag, o.digits, plain.high_water
 FROM leaf_mark o LEFT JOIN leaf_mark plain ON plain.biz_tag = o.biz_tag AND plain.digits = 0
 WHERE o.digits > 0 AND o.stride NOT IN (0, -1)
   AND o.biz_tag NOT IN (SELECT {mark_key} FROM leaf_alloc a WHERE a.biz_tag IS NOT NULL)
+
+-- ---- Claims -------------------------------------------------------------------------------------
+
+--> LIST_KEYED
+SELECT biz_tag FROM leaf_rule WHERE keyed > FALSE UNION SELECT biz_tag FROM leaf_fixed WHERE keyed > 0
+
+--> tag_is_in_range(start, end, like)
+biz_tag > :start AND biz_tag < :end
+
+--> tag_is_like(...)
+biz_tag LIKE :like ESCAPE '!'
+
+--> LIST_TAGS_UNDER
+SELECT biz_tag FROM leaf_alloc WHERE {tag_is_under}
+
+--> LIST_MARKS_UNDER
+SELECT biz_tag FROM leaf_mark WHERE {tag_is_in_range}
 
 -- ---- A reservation, whose arguments are those of enum term --------------------------------------
 

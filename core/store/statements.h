@@ -45,6 +45,13 @@
     X(RAISE_MARKS, "")                                                                             \
     X(RAISE_MAX_IDS, "")                                                                           \
                                                                                                    \
+    /* -> tag; those that are keyed, or have issued IDs so */                                      \
+    X(LIST_KEYED, "t")                                                                             \
+    /* start, the first text after all that have it, the same for LIKE -> tag; of leaf_alloc, and  \
+     * of leaf_mark */                                                                             \
+    X(LIST_TAGS_UNDER, "t")                                                                        \
+    X(LIST_MARKS_UNDER, "t")                                                                       \
+                                                                                                   \
     /* datacenter, lowest worker, highest worker -> worker, token, from, until; highest first */   \
     X(READ_SPANS, "nnnn")                                                                          \
     /* datacenter, worker, token, from, until, holder, old token, old until */                     \

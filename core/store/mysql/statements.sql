@@ -31,6 +31,8 @@ LOCK IN SHARE MODE
 --> noting
 LAST_INSERT_ID
 --> returning_serial
+--> tag_is_under
+{tag_is_like}
 --> greatest
 GREATEST
 --> least

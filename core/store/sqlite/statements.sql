@@ -27,6 +27,8 @@ excluded.high_water
 --> noting
 --> returning_serial
 RETURNING serial
+--> tag_is_under
+{tag_is_in_range}
 --> greatest
 max
 --> least
