@@ -474,8 +474,9 @@ components:
     Error:
       description: >-
         400 `bad_request`; 401 `unauthorized`; 403 `forbidden`; 404 `unknown_tag`, `disabled` or
-        `not_found`; 405 `method_not_allowed`; 409 `exhausted`; 413 `body_too_large`;
-        414 `uri_too_long`; 431 `headers_too_large`; 503 `unavailable` or `overloaded`.
+        `not_found`; 405 `method_not_allowed`; 409 `exhausted`, `wrong_mode` or `tag_exists`;
+        413 `body_too_large`; 414 `uri_too_long`; 422 `mismatch`; 431 `headers_too_large`;
+        503 `unavailable` or `overloaded`.
       headers:
         Retry-After: {description: Comes with 503., schema: {type: integer}}
       content:
@@ -497,8 +498,8 @@ components:
     ErrorCode:
       type: string
       enum: [bad_request, unauthorized, forbidden, unknown_tag, disabled, not_found,
-             method_not_allowed, exhausted, body_too_large, uri_too_long, headers_too_large,
-             unavailable, overloaded]
+             method_not_allowed, exhausted, wrong_mode, tag_exists, body_too_large, uri_too_long,
+             mismatch, headers_too_large, unavailable, overloaded]
     TinyidCode:
       type: integer
       enum: [200, 5, 6]

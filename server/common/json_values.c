@@ -47,3 +47,12 @@ json_t *json_of_member(const leaf_member *member)
                      member->worker >= 0 ? json_integer(member->worker) : json_null(), "state",
                      states[member->state], "seen", json_of_time(member->seen_ms));
 }
+
+json_t *json_of_rule(const leaf_rule *rule)
+{
+    return allocated(json_pack("{so so so so so so sb}", "mode", json_of_text(rule->mode), "digits",
+                               rule->digits ? json_integer(rule->digits) : json_null(), "max",
+                               rule->max ? json_of_id(rule->max) : json_null(), "pattern",
+                               json_of_text(rule->pattern), "zone", json_of_text(rule->zone),
+                               "restart", json_of_text(rule->restart), "keyed", rule->keyed));
+}

@@ -17,4 +17,7 @@ json_t *json_of_time(int64_t unix_ms);
 json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts);
 json_t *json_of_member(const leaf_member *member);
 
+/* An object with the names of leafctl's options. What is left out is null. */
+json_t *json_of_rule(const leaf_rule *rule);
+
 #endif
