@@ -12,8 +12,24 @@
 
 enum {
     ROUNDS = 10,
-    /* The rounds of one ID depend on each other, so the processor is given several IDs at once. */
-    GROUP = 64,
+    /* The rounds of one ID depend on each other, so the processor is given many IDs at once. */
+    GROUP = 128,
+    MEMOS = 4,
+    MEMO_IDS = 64,
+};
+
+/* A half and the number of the round that hashes it. A vector is stored whole: were it stored in
+ * parts, the cipher would stall on loading it. */
+typedef uint64_t aes_block __attribute__((vector_size(AES_BLOCK_SIZE)));
+
+/* What a thread has worked out for one key and width. Expanding a key takes as long as
+ * six rounds, and an ID alone takes as long as ten in a group. */
+struct memo {
+    uint8_t key[PERMUTATION_KEY_BYTES];
+    int digits; /* 0 until it is used */
+    struct aes128_ctx cipher;
+    int64_t first, count; /* the positions of `ids` */
+    int64_t ids[MEMO_IDS];
 };
 
 enum half {
@@ -32,36 +48,56 @@ static struct halves halves_of(int digits)
                             [HIGH] = (uint32_t)(9 * power_of_ten(digits - low_digits - 1))}};
 }
 
-/* Expanding a key takes as long as six rounds, so each thread keeps the last that it has used. */
-static const struct aes128_ctx *cipher_of(const uint8_t key[PERMUTATION_KEY_BYTES])
+static bool is_memo_of(const struct memo *memo, const uint8_t *key, int digits)
 {
-    static _Thread_local struct {
-        bool is_set;
-        uint8_t key[PERMUTATION_KEY_BYTES];
-        struct aes128_ctx cipher;
-    } last;
-    if (!last.is_set || memcmp(last.key, key, sizeof last.key) != 0) {
-        aes128_set_encrypt_key(&last.cipher, key);
-        memcpy(last.key, key, sizeof last.key);
-        last.is_set = true;
-    }
-    return &last.cipher;
+    return memo->digits == digits && memcmp(memo->key, key, sizeof memo->key) == 0;
 }
 
-/* Each half encrypted with the round's number, and scaled to below `size`. */
-static void hash_halves(const struct aes128_ctx *cipher, int round, uint32_t size,
-                        const uint32_t *halves, size_t count, uint32_t *values)
+static struct memo *memo_of(const uint8_t key[PERMUTATION_KEY_BYTES], int digits)
 {
-    /* A vector is stored whole. Were it stored in parts, the cipher would stall on loading it. */
-    typedef uint64_t aes_block __attribute__((vector_size(AES_BLOCK_SIZE)));
-    aes_block blocks[GROUP];
-    for (size_t i = 0; i < count; i++) {
-        blocks[i] = (aes_block){htole64(halves[i] | (uint64_t)round << 32), 0};
+    static _Thread_local struct {
+        struct memo memos[MEMOS];
+        unsigned made;
+    } thread;
+    for (struct memo *memo = thread.memos; memo < thread.memos + MEMOS; memo++) {
+        if (is_memo_of(memo, key, digits)) {
+            return memo;
+        }
     }
-    aes128_encrypt(cipher, count * sizeof *blocks, (uint8_t *)blocks, (const uint8_t *)blocks);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = (uint32_t)((unsigned __int128)le64toh(blocks[i][0]) * size >> 64);
-    }
+    struct memo *memo = &thread.memos[thread.made++ % MEMOS];
+    memcpy(memo->key, key, sizeof memo->key);
+    memo->digits = digits;
+    memo->first = memo->count = 0;
+    aes128_set_encrypt_key(&memo->cipher, key);
+    return memo;
+}
+
+static aes_block block_of(uint32_t half, int round)
+{
+    return (aes_block){htole64(half | (uint64_t)round << 32), 0};
+}
+
+static uint32_t half_in(const aes_block *block)
+{
+    return (uint32_t)le64toh((*block)[0]);
+}
+
+static void hash(const struct memo *memo, const aes_block *blocks, size_t count, aes_block *hashes)
+{
+    aes128_encrypt(&memo->cipher, count * sizeof *blocks, (uint8_t *)hashes,
+                   (const uint8_t *)blocks);
+}
+
+static uint32_t scaled_below(const aes_block *hashed, uint32_t size)
+{
+    return (uint32_t)((unsigned __int128)le64toh((*hashed)[0]) * size >> 64);
+}
+
+static uint32_t hash_of_half(const struct memo *memo, uint32_t half, int round, uint32_t size)
+{
+    aes_block block = block_of(half, round);
+    hash(memo, &block, 1, &block);
+    return scaled_below(&block, size);
 }
 
 static uint32_t add_modulo(uint32_t a, uint32_t b, uint32_t size)
@@ -85,47 +121,72 @@ int64_t permutation_smallest_id(int digits)
     return power_of_ten(digits - 1);
 }
 
-void permutation_apply(const uint8_t key[PERMUTATION_KEY_BYTES], int digits, int64_t first,
-                       size_t count, int64_t *ids)
+static void permute(const struct memo *memo, int64_t first, size_t count, int64_t *ids)
 {
-    const struct aes128_ctx *cipher = cipher_of(key);
-    const struct halves halves = halves_of(digits);
-    const int64_t smallest = permutation_smallest_id(digits), base = halves.size[LOW];
+    const struct halves halves = halves_of(memo->digits);
+    const int64_t smallest = permutation_smallest_id(memo->digits), base = halves.size[LOW];
     for (size_t done = 0, group; done < count; done += group) {
         /* A group shares its high half, so its first round needs one hash. */
         const int64_t index = first - 1 + (int64_t)done, low = index % base;
         group = (size_t)smaller(smaller((int64_t)(count - done), GROUP), base - low);
-        uint32_t part[2][GROUP], values[GROUP];
         const uint32_t high = (uint32_t)(index / base);
-        hash_halves(cipher, 0, halves.size[LOW], &high, 1, values);
+        const uint32_t added = hash_of_half(memo, high, 0, halves.size[LOW]);
+        aes_block part[2][GROUP], hashes[GROUP];
         for (size_t i = 0; i < group; i++) {
-            part[LOW][i] = add_modulo((uint32_t)low + (uint32_t)i, values[0], halves.size[LOW]);
-            part[HIGH][i] = high;
+            part[LOW][i] =
+                block_of(add_modulo((uint32_t)low + (uint32_t)i, added, halves.size[LOW]), 1);
+            part[HIGH][i] = block_of(high, 0);
         }
         for (int round = 1; round < ROUNDS; round++) {
-            uint32_t *changed = part[round % 2], size = halves.size[round % 2];
-            hash_halves(cipher, round, size, part[1 - round % 2], group, values);
+            aes_block *changed = part[round % 2];
+            const uint32_t size = halves.size[round % 2];
+            hash(memo, part[1 - round % 2], group, hashes);
             for (size_t i = 0; i < group; i++) {
-                changed[i] = add_modulo(changed[i], values[i], size);
+                changed[i] =
+                    block_of(add_modulo(half_in(&changed[i]), scaled_below(&hashes[i], size), size),
+                             round + 1);
             }
         }
         for (size_t i = 0; i < group; i++) {
-            ids[done + i] = smallest + part[HIGH][i] * base + part[LOW][i];
+            ids[done + i] = smallest + half_in(&part[HIGH][i]) * base + half_in(&part[LOW][i]);
         }
+    }
+}
+
+/* Working ahead takes no position from anyone. It doubles while positions follow closely on each
+ * other, so a thread that is given few of them wastes little. */
+static int64_t permute_one(struct memo *memo, int64_t position)
+{
+    if (position < memo->first || position >= memo->first + memo->count) {
+        const bool follows = position > memo->first && position <= memo->first + 2 * memo->count;
+        memo->count = follows ? smaller(2 * memo->count, MEMO_IDS) : 1;
+        memo->first = position;
+        permute(memo, position, (size_t)memo->count, memo->ids);
+    }
+    return memo->ids[position - memo->first];
+}
+
+void permutation_apply(const uint8_t key[PERMUTATION_KEY_BYTES], int digits, int64_t first,
+                       size_t count, int64_t *ids)
+{
+    struct memo *memo = memo_of(key, digits);
+    if (count == 1) {
+        *ids = permute_one(memo, first);
+    } else {
+        permute(memo, first, count, ids);
     }
 }
 
 int64_t permutation_invert(const uint8_t key[PERMUTATION_KEY_BYTES], int digits, int64_t id)
 {
-    const struct aes128_ctx *cipher = cipher_of(key);
+    const struct memo *memo = memo_of(key, digits);
     const struct halves halves = halves_of(digits);
     const int64_t index = id - permutation_smallest_id(digits), base = halves.size[LOW];
     uint32_t part[2] = {[LOW] = (uint32_t)(index % base), [HIGH] = (uint32_t)(index / base)};
     for (int round = ROUNDS - 1; round >= 0; round--) {
-        uint32_t size = halves.size[round % 2];
-        uint32_t value;
-        hash_halves(cipher, round, size, &part[1 - round % 2], 1, &value);
-        part[round % 2] = add_modulo(part[round % 2], size - value, size);
+        const uint32_t size = halves.size[round % 2];
+        const uint32_t added = hash_of_half(memo, part[1 - round % 2], round, size);
+        part[round % 2] = add_modulo(part[round % 2], size - added, size);
     }
     return part[HIGH] * base + part[LOW] + 1;
 }

@@ -83,3 +83,31 @@ TEST(neighbouring_positions_show_no_order)
         ck_assert_int_lt(abs(trailing[digit] - 9000), 500);
     }
 }
+
+/* More keys than a thread remembers, and positions that mostly follow on, but also skip, go back
+ * and reach the width's end. */
+TEST(ids_worked_out_ahead_are_those_of_their_own_key_and_position)
+{
+    enum {
+        KEYS = 6,
+        POSITIONS = 3000
+    };
+    static int64_t expected[KEYS][POSITIONS];
+    uint8_t keys[KEYS][PERMUTATION_KEY_BYTES];
+    int64_t firsts[KEYS], at[KEYS] = {0};
+    for (int k = 0; k < KEYS; k++) {
+        key_for(k % 2 ? "order" : "user", 8, keys[k]);
+        firsts[k] = k < 4 ? 1 : 9 * permutation_smallest_id(8 + k / 2) - POSITIONS + 1;
+        permutation_apply(keys[k], 8 + k / 2, firsts[k], POSITIONS, expected[k]);
+    }
+    for (int i = 0, k = 0; i < 100000; i++) {
+        k = test_random(50) == 0 ? (int)test_random(KEYS) : k;
+        const int64_t move = test_random(40) == 0 ? (int64_t)test_random(200) - 70 : 1;
+        at[k] = (at[k] + move + POSITIONS) % POSITIONS;
+        int64_t id;
+        permutation_apply(keys[k], 8 + k / 2, firsts[k] + at[k], 1, &id);
+        if (id != expected[k][at[k]]) {
+            ck_abort_msg("key %d differs at %d", k, (int)at[k]);
+        }
+    }
+}
