@@ -2,11 +2,13 @@
 
 #include "system/fork_guard.h"
 
+#include <nettle/aes.h>
+#include <nettle/ctr.h>
 #include <sodium.h>
 #include <string.h>
 
 /* A system call for each UUID would cost more than all the rest of it, so each thread stretches a
- * seed from the kernel into a pool. */
+ * seed from the kernel into a pool, with AES in counter mode. */
 struct pool {
     unsigned char bytes[4096];
     size_t left;
@@ -15,12 +17,22 @@ struct pool {
 
 static _Thread_local struct pool thread_pool;
 
+static void encrypt_blocks(const void *cipher, size_t size, uint8_t *to, const uint8_t *from)
+{
+    aes128_encrypt(cipher, size, to, from);
+}
+
 static void refill(struct pool *pool)
 {
     fork_guard_install();
-    unsigned char seed[randombytes_SEEDBYTES];
-    randombytes_buf(seed, sizeof seed);
-    randombytes_buf_deterministic(pool->bytes, sizeof pool->bytes, seed);
+    struct {
+        uint8_t key[AES128_KEY_SIZE], counter[AES_BLOCK_SIZE];
+    } seed;
+    randombytes_buf(&seed, sizeof seed);
+    struct aes128_ctx cipher;
+    aes128_set_encrypt_key(&cipher, seed.key);
+    ctr_crypt(&cipher, encrypt_blocks, AES_BLOCK_SIZE, seed.counter, sizeof pool->bytes,
+              pool->bytes, pool->bytes);
     pool->left = sizeof pool->bytes;
     pool->forks = fork_count;
 }
