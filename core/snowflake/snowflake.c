@@ -30,7 +30,8 @@ static int64_t now_ms(const struct snowflake *snowflake)
 
 bool snowflake_take_at_once(struct snowflake *snowflake, int64_t count, leaf_ids *ids)
 {
-    int64_t time_ms = now_ms(snowflake), last_tick;
+    int64_t time_ms = id_clock_us(snowflake->clock, clock_steady_lately_us()) / MILLISECOND_US;
+    int64_t last_tick;
     return !atomic_load_explicit(&snowflake->queued, memory_order_relaxed) &&
            stamper_take(&snowflake->stamper, count,
                         layout_tick_at(&snowflake->stamper.layout, time_ms), time_ms, ids,

@@ -7,6 +7,10 @@
 /* Never steps, and counts the time that the machine spends suspended. */
 int64_t clock_steady_us(void);
 
+/* The same, but for a thread that has long been asking millions of times a second. That gets the
+ * same answer for a few dozen calls, within one tick of the kernel (1 to 10 ms). */
+int64_t clock_steady_lately_us(void);
+
 /* Unix time, which may step either way. */
 int64_t clock_wall_us(void);
 

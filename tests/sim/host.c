@@ -20,6 +20,11 @@ int64_t clock_steady_us(void)
     return now_us() + (process != NULL ? process->steady_offset_us : 0);
 }
 
+int64_t clock_steady_lately_us(void)
+{
+    return clock_steady_us();
+}
+
 int64_t clock_wall_us(void)
 {
     const struct process *process = fiber_self()->process;
