@@ -5,8 +5,9 @@
 --   now_ms              the database's Unix time
 --   is_writer           a condition that fails once the server is read-only
 --   mark_key            leaf_mark.biz_tag for the row `a` of leaf_alloc
---   insert_new          an INSERT that passes over a row that exists
---   or_update           what follows an INSERT to change such a row instead
+--   in                  what compares a value with a list
+--   insert_new, or_pass(key)   the ends of an INSERT that passes over a row that exists
+--   or_update(key)      what follows an INSERT to change such a row instead
 --   offered_high_water  there, the high_water that the INSERT would have given
 --   one_row             what lets a SELECT of constants have a WHERE
 --   locking, sharing    what makes a SELECT lock its rows, alone or with other readers
@@ -45,9 +46,10 @@ SELECT name, value FROM leaf_meta
 
 --> OFFER_META(name, value)
 {insert_new} INTO leaf_meta (name, value) SELECT :name, :value {one_row} WHERE {open}
+{or_pass(name)}
 
 --> PUT_META(name, value)
-INSERT INTO leaf_meta (name, value) VALUES (:name, :value) {or_update} value = :value
+INSERT INTO leaf_meta (name, value) VALUES (:name, :value) {or_update(name)} value = :value
 
 -- ---- Tags and marks -----------------------------------------------------------------------------
 
@@ -61,7 +63,7 @@ leaf_alloc a LEFT JOIN leaf_mark m ON m.biz_tag = {mark_key}
 --> READ_TAGS(tags)
 SELECT a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_below,
   {held}
-FROM {tags_and_marks} WHERE a.biz_tag IN (:tags)
+FROM {tags_and_marks} WHERE a.biz_tag {in} (:tags)
 
 --> LIST_NAMES(after, most)
 SELECT biz_tag FROM leaf_alloc WHERE biz_tag > :after ORDER BY biz_tag LIMIT :most
@@ -69,7 +71,8 @@ SELECT biz_tag FROM leaf_alloc WHERE biz_tag > :after ORDER BY biz_tag LIMIT :mo
 --> PUT_MARK(tag, digits, high_water, stride)
 INSERT INTO leaf_mark (biz_tag, digits, high_water, stride)
 SELECT :tag, :digits, :high_water, :stride {one_row} WHERE {open}
-{or_update} high_water = {greatest}(high_water, :high_water), stride = :stride
+{or_update(biz_tag, digits)} high_water = {greatest}(leaf_mark.high_water, :high_water),
+  stride = :stride
 
 -- A mark that only a skip has moved has a stride of 0, or -1 while it is in doubt.
 --> LIST_ORPHANS
@@ -103,7 +106,7 @@ SELECT biz_tag FROM leaf_mark WHERE {tag_is_in_range}
 -- The driver's HOLD_TAGS counts these.
 --> tags_that_meet_terms(...)
 FROM {tags_and_marks} AND m.digits = :digits
-WHERE {open} AND a.biz_tag IN (:tags)
+WHERE {open} AND a.biz_tag {in} (:tags)
   AND {start} <= :last_start
   AND COALESCE(m.high_water, 0)
     BETWEEN :floor AND CASE :digits WHEN 0 THEN {start} ELSE :last_start END
@@ -113,15 +116,15 @@ WHERE {open} AND a.biz_tag IN (:tags)
 --> RAISE_MARKS(...)
 INSERT INTO leaf_mark (biz_tag, digits, high_water, generation, stride)
 SELECT {mark_key}, :digits, {start} + :size, :new_generation, :stride
-FROM leaf_alloc a WHERE {held} = :count AND a.biz_tag IN (:tags)
-{or_update}
+FROM leaf_alloc a WHERE {held} = :count AND a.biz_tag {in} (:tags)
+{or_update(biz_tag, digits)}
   high_water = {greatest}(leaf_mark.high_water + :size, {offered_high_water}),
   generation = {greatest}(leaf_mark.generation, :new_generation),
   stride = CASE :size WHEN 0 THEN leaf_mark.stride ELSE :stride END
 
 --> RAISE_MAX_IDS(...)
 UPDATE leaf_alloc AS a SET max_id = {start} + :size {touch}
-WHERE {held} = :count AND a.biz_tag IN (:tags)
+WHERE {held} = :count AND a.biz_tag {in} (:tags)
 
 -- ---- Snowflake workers --------------------------------------------------------------------------
 
@@ -133,6 +136,7 @@ WHERE datacenter = :datacenter AND worker BETWEEN :lowest AND :highest ORDER BY 
 {insert_new} INTO leaf_worker
   (datacenter, worker, token, reserved_from_ms, reserved_until_ms, holder)
 SELECT :datacenter, :worker, :token, :from, :until, :holder {one_row} WHERE {open}
+{or_pass(datacenter, worker)}
 
 --> REPLACE_SPAN(...)
 UPDATE leaf_worker
@@ -183,7 +187,7 @@ id, serial, starts, epoch, seen_ms, stopped, datacenter, worker, host, listeners
 INSERT INTO leaf_node ({node_columns})
 SELECT :id, :serial, :starts, :epoch, {now_ms}, :stopped, :datacenter, :worker, :host, :listeners,
   :version {one_row} WHERE {open}
-{or_update} serial = {greatest}(serial, :serial), starts = :starts, epoch = :epoch,
+{or_update(id)} serial = {greatest}(leaf_node.serial, :serial), starts = :starts, epoch = :epoch,
   seen_ms = {now_ms}, stopped = :stopped, datacenter = :datacenter, worker = :worker, host = :host,
   listeners = :listeners, version = :version
 
@@ -199,11 +203,11 @@ DELETE FROM leaf_rate WHERE {open} AND node NOT IN (SELECT id FROM leaf_node)
 --> PUT_RATE(tag, digits, node, per_second)
 INSERT INTO leaf_rate (biz_tag, digits, node, per_second)
 SELECT :tag, :digits, :node, :per_second {one_row} WHERE {open}
-{or_update} per_second = :per_second
+{or_update(biz_tag, digits, node)} per_second = :per_second
 
 --> READ_RATES(tags, since)
 SELECT r.biz_tag, r.digits, SUM(r.per_second) FROM leaf_rate r JOIN leaf_node n ON n.id = r.node
-WHERE r.biz_tag IN (:tags) AND n.seen_ms >= :since GROUP BY r.biz_tag, r.digits
+WHERE r.biz_tag {in} (:tags) AND n.seen_ms >= :since GROUP BY r.biz_tag, r.digits
 
 -- ---- Administration -----------------------------------------------------------------------------
 
@@ -228,10 +232,11 @@ SELECT description FROM leaf_alloc LIMIT 0
 
 --> OFFER_TAG(tag, max_id, step, description)
 {insert_new} INTO leaf_alloc (biz_tag, max_id, step, description)
-VALUES (:tag, :max_id, :step, :description)
+VALUES (:tag, :max_id, :step, :description) {or_pass(biz_tag)}
 
 --> OFFER_BARE_TAG(...)
 {insert_new} INTO leaf_alloc (biz_tag, max_id, step) VALUES (:tag, :max_id, :step)
+{or_pass(biz_tag)}
 
 -- The lock makes these two see a row that another writer has only just committed.
 --> READ_BACK_TAG(tag)
@@ -252,13 +257,14 @@ WHERE {open} AND biz_tag = :tag
 
 --> OFFER_MARK(tag, drop_below)
 {insert_new} INTO leaf_mark (biz_tag, digits, high_water, drop_below)
-VALUES (:tag, 0, 0, :drop_below)
+VALUES (:tag, 0, 0, :drop_below) {or_pass(biz_tag, digits)}
 
 --> MERGE_MARK(tag, digits, high_water, stride)
 INSERT INTO leaf_mark (biz_tag, digits, high_water, stride, drop_below)
 VALUES (:tag, :digits, :high_water, :stride, :high_water)
-{or_update} high_water = {greatest}(high_water, :high_water), stride = {greatest}(stride, :stride),
-  drop_below = {greatest}(drop_below, :high_water)
+{or_update(biz_tag, digits)} high_water = {greatest}(leaf_mark.high_water, :high_water),
+  stride = {greatest}(leaf_mark.stride, :stride),
+  drop_below = {greatest}(leaf_mark.drop_below, :high_water)
 
 --> EDIT_MARK(tag, digits, high_water, generation, drop_below, old_high_water, stride)
 UPDATE leaf_mark

@@ -13,9 +13,12 @@ TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000
 CAST(@@global.read_only AS CHAR) IN ('0', 'OFF') AND @@global.innodb_read_only = 0
 --> mark_key
 CAST(CONVERT(a.biz_tag USING utf8mb4) AS BINARY)
+--> in
+IN
 --> insert_new
 INSERT IGNORE
---> or_update
+--> or_pass(*)
+--> or_update(*)
 ON DUPLICATE KEY UPDATE
 -- VALUES() would say the same, but is deprecated.
 --> offered_high_water(tags, count, digits, size)

@@ -13,9 +13,12 @@ CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)
 TRUE
 --> mark_key
 a.biz_tag
+--> in
+IN
 --> insert_new
 INSERT OR IGNORE
---> or_update
+--> or_pass(*)
+--> or_update(*)
 ON CONFLICT DO UPDATE SET
 --> offered_high_water
 excluded.high_water
