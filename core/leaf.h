@@ -281,7 +281,7 @@ typedef struct leaf_form {
     bool luhn;              /* a check digit comes last of all */
     uint8_t width;          /* the number's least */
     uint16_t before, after; /* the bytes of `text` on each side of the number */
-    char text[LEAF_PATTERN_BYTES_MAX + LEAF_TAG_BYTES_MAX];
+    char text[2 * LEAF_PATTERN_BYTES_MAX + LEAF_TAG_BYTES_MAX]; /* with room to escape it */
 } leaf_form;
 
 /* Writes one ID with no terminator, and returns its length. */

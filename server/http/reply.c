@@ -139,7 +139,7 @@ void reply_ids(struct exchange *exchange, const char *type, const leaf_ids *ids,
                const struct id_style *style, bool dashes)
 {
     struct id_writer writer;
-    id_writer_start(&writer, ids, style, dashes);
+    id_writer_start(&writer, ids, NULL, style, dashes);
     struct MHD_Response *response;
     if (writer.left <= sizeof exchange->reply.kept.body) {
         response = short_response(&exchange->reply, type, &writer);

@@ -68,9 +68,9 @@ static void answer(struct slot *slot, const struct result *result)
     } else if (slot->shape == SHAPE_LAST) {
         leaf_ids last = result->ids;
         leaf_ids_read_run(&last, last.count - 1);
-        id_writer_start(&slot->writer, &last, &integers, true);
+        id_writer_start(&slot->writer, &last, NULL, &integers, true);
     } else {
-        id_writer_start(&slot->writer, &result->ids,
+        id_writer_start(&slot->writer, &result->ids, NULL,
                         slot->shape == SHAPE_INTEGERS ? &integers : &strings, true);
     }
 }

@@ -1,9 +1,10 @@
 #include "id_writer.h"
 
+#include "base/digits.h"
+
 #include <sys/param.h>
 
 enum {
-    WIDTH_MAX = 19,
     READ_AT_ONCE = 64,
 };
 
@@ -12,43 +13,30 @@ struct space {
     char *at, *end;
 };
 
-/* The first number that is wider than `width` digits. */
-static int64_t width_end(size_t width)
+/* A form holds no control character, and these escapes add no digit for a check digit to count. */
+static bool needs_escape(char byte)
 {
-    static const int64_t ends[WIDTH_MAX] = {
-        1,
-        10,
-        100,
-        1000,
-        10000,
-        100000,
-        1000000,
-        10000000,
-        100000000,
-        1000000000,
-        10000000000,
-        100000000000,
-        1000000000000,
-        10000000000000,
-        100000000000000,
-        1000000000000000,
-        10000000000000000,
-        100000000000000000,
-        1000000000000000000,
-    };
-    return width < WIDTH_MAX ? ends[width] : INT64_MAX;
+    return byte == '"' || byte == '\\';
 }
 
-static size_t width_of(int64_t number)
+void id_form_escape_json(leaf_form *form)
 {
-    size_t width = 1;
-    while (width < WIDTH_MAX && number >= width_end(width)) {
-        width++;
+    const size_t before = form->before;
+    size_t length = before + form->after, added = 0;
+    for (size_t i = 0; i < length; i++) {
+        added += needs_escape(form->text[i]);
     }
-    return width;
+    while (added > 0) {
+        const char byte = form->text[--length];
+        form->text[length + added] = byte;
+        if (needs_escape(byte)) {
+            form->text[length + --added] = '\\';
+            (*(length < before ? &form->before : &form->after))++;
+        }
+    }
 }
 
-/* The width of every ID, or 0 in the modes that come in runs. */
+/* The width of every number or UUID, or 0 in the modes that come in runs. */
 static size_t fixed_width(const struct id_writer *writer)
 {
     switch (writer->ids.mode) {
@@ -56,39 +44,44 @@ static size_t fixed_width(const struct id_writer *writer)
     case LEAF_UUID4:
         return writer->dashes ? 36 : 32;
     case LEAF_OPAQUE:
-        return (size_t)writer->ids.digits;
+        return spelling_width(writer->spelling.form,
+                              decimal_width_end((size_t)writer->ids.digits) - 1);
     default:
         return 0;
     }
 }
 
 /* An item is an ID with what surrounds it, starting with `between`. */
-static size_t item_size(const struct id_style *style, size_t width)
+static size_t item_size(const struct id_writer *writer, size_t width)
 {
-    size_t count = style->counted ? width_of((int64_t)width) + style->after.length : 0;
-    return style->between.length + style->before.length + count + width + style->after.length;
+    const struct id_style *style = writer->style;
+    size_t length = spelling_length(writer->spelling.form, width);
+    size_t count = style->counted ? decimal_width((int64_t)length, 1) + style->after.length : 0;
+    return style->between.length + style->before.length + count + length + style->after.length;
 }
 
-static size_t size_of_runs(leaf_ids ids, const struct id_style *style)
+static size_t size_of_runs(const struct id_writer *writer)
 {
     size_t size = 0;
-    while (ids.count > 0) {
+    for (leaf_ids ids = writer->ids; ids.count > 0;) {
         for (leaf_range run = leaf_ids_read_run(&ids, ids.count); run.first < run.end;) {
-            size_t width = width_of(run.first);
-            int64_t end = MIN(run.end, width_end(width));
-            size += (size_t)(end - run.first) * item_size(style, width);
+            size_t width = spelling_width(writer->spelling.form, run.first);
+            int64_t end = MIN(run.end, spelling_width_end(writer->spelling.form, width));
+            size += (size_t)(end - run.first) * item_size(writer, width);
             run.first = end;
         }
     }
     return size;
 }
 
-void id_writer_start(struct id_writer *writer, const leaf_ids *ids, const struct id_style *style,
-                     bool dashes)
+void id_writer_start(struct id_writer *writer, const leaf_ids *ids, const leaf_form *form,
+                     const struct id_style *style, bool dashes)
 {
+    static const leaf_form plain;
     *writer = (struct id_writer){.style = style, .dashes = dashes, .ids = *ids};
+    writer->spelling = spelling_of(form && form->patterned ? form : &plain);
     size_t width = fixed_width(writer);
-    size_t items = width ? (size_t)ids->count * item_size(style, width) : size_of_runs(*ids, style);
+    size_t items = width ? (size_t)ids->count * item_size(writer, width) : size_of_runs(writer);
     writer->left = style->open.length + items - style->between.length + style->close.length;
 }
 
@@ -101,80 +94,68 @@ static char *put(char *at, struct text text)
     return at;
 }
 
-static void put_pair(char *at, unsigned pair)
-{
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    memcpy(at, pairs + 2 * (size_t)pair, 2);
-}
-
-static char *put_digits(char *at, int64_t number, size_t width)
-{
-    uint64_t rest = (uint64_t)number;
-    size_t left = width;
-    /* Each division waits for the one before, so fewer of them pay. */
-    for (; left >= 4; left -= 4, rest /= 10000) {
-        unsigned four = (unsigned)(rest % 10000);
-        put_pair(at + left - 4, four / 100);
-        put_pair(at + left - 2, four % 100);
-    }
-    if (left >= 2) {
-        put_pair(at + left - 2, (unsigned)(rest % 100));
-        left -= 2;
-        rest /= 100;
-    }
-    if (left == 1) {
-        at[0] = (char)('0' + rest);
-    }
-    return at + width;
-}
-
 /* How many items fit. The first is counted alone, since it starts with `open` and not `between`. */
-static size_t items_that_fit(const struct id_writer *writer, const struct space *space,
-                             size_t width)
+static size_t items_that_fit(const struct id_writer *writer, const struct space *space, size_t size)
 {
-    return writer->begun ? (size_t)(space->end - space->at) / item_size(writer->style, width) : 1;
+    return writer->begun ? (size_t)(space->end - space->at) / size : 1;
 }
 
 /* Writes all of an item but the ID itself, and returns where that goes. */
-static char *put_frame(struct id_writer *writer, struct space *space, size_t width)
+static char *put_frame(struct id_writer *writer, struct space *space, size_t length)
 {
     const struct id_style *style = writer->style;
     char *at = put(space->at, writer->begun ? style->between : style->open);
     writer->begun = true;
     at = put(at, style->before);
     if (style->counted) {
-        at = put(put_digits(at, (int64_t)width, width_of((int64_t)width)), style->after);
+        at = put(put_decimal(at, (int64_t)length, decimal_width((int64_t)length, 1)), style->after);
     }
-    space->at = put(at + width, style->after);
+    space->at = put(at + length, style->after);
     return at;
 }
 
-/* Adjacent IDs within one hundred differ only in their last two digits. So the first is converted,
- * and the others are copies of it with those two replaced. */
+/* Writes the item of one number, and copies of it to make `count`. Returns where its ID starts. */
+static char *put_copies(struct id_writer *writer, struct space *space, int64_t number, size_t width,
+                        size_t count)
+{
+    const leaf_form *form = writer->spelling.form;
+    char *items = space->at;
+    char *id = put_frame(writer, space, spelling_length(form, width));
+    spelling_put_text(form, width, id);
+    spelling_put_number(&writer->spelling, number, width, id);
+    size_t size = (size_t)(space->at - items);
+    for (size_t copied = 1; copied < count; copied *= 2) {
+        space->at = mempcpy(space->at, items, MIN(copied, count - copied) * size);
+    }
+    return id;
+}
+
 static bool write_adjacent(struct id_writer *writer, struct space *space)
 {
     if (writer->run.first == writer->run.end) {
         writer->run = leaf_ids_read_run(&writer->ids, writer->ids.count);
     }
+    const leaf_form *form = writer->spelling.form;
     int64_t first = writer->run.first;
-    size_t width = width_of(first);
+    size_t width = spelling_width(form, first), size = item_size(writer, width);
+    int64_t end = MIN(writer->run.end, spelling_width_end(form, width));
     unsigned pair = (unsigned)(first % 100);
-    size_t count = MIN((size_t)(writer->run.end - first), width == 1 ? 1 : 100 - pair);
-    count = MIN(count, items_that_fit(writer, space, width));
+    size_t count = MIN((size_t)(end - first), 100 - pair);
+    count = MIN(count, items_that_fit(writer, space, size));
     if (count == 0) {
         return false;
     }
-    char *items = space->at;
-    char *digits_end = put_digits(put_frame(writer, space, width), first, width);
-    size_t size = (size_t)(space->at - items);
-    for (size_t copied = 1; copied < count; copied *= 2) {
-        space->at = mempcpy(space->at, items, MIN(copied, count - copied) * size);
-    }
-    for (unsigned i = 1; i < count; i++) {
-        put_pair(digits_end + i * size - 2, pair + i);
+    char *id = put_copies(writer, space, first, width, count);
+    if (width > 1 && !form->base32 && !form->luhn) {
+        /* Within one hundred, they differ only in their last two digits. */
+        char *last_two = id + form->before + width - 2;
+        for (unsigned i = 1; i < count; i++) {
+            put_pair(last_two + i * size, pair + i);
+        }
+    } else {
+        for (unsigned i = 1; i < count; i++) {
+            spelling_put_number(&writer->spelling, first + i, width, id + i * size);
+        }
     }
     writer->run.first += (int64_t)count;
     return true;
@@ -182,15 +163,17 @@ static bool write_adjacent(struct id_writer *writer, struct space *space)
 
 static bool write_scattered(struct id_writer *writer, struct space *space, size_t width)
 {
-    size_t count = MIN(READ_AT_ONCE, items_that_fit(writer, space, width));
+    size_t size = item_size(writer, width);
+    size_t count = MIN(READ_AT_ONCE, items_that_fit(writer, space, size));
     if (count == 0) {
         return false;
     }
     if (writer->ids.mode == LEAF_OPAQUE) {
         int64_t numbers[READ_AT_ONCE];
         count = leaf_ids_read(&writer->ids, numbers, count);
-        for (size_t i = 0; i < count; i++) {
-            put_digits(put_frame(writer, space, width), numbers[i], width);
+        char *id = put_copies(writer, space, numbers[0], width, count);
+        for (size_t i = 1; i < count; i++) {
+            spelling_put_number(&writer->spelling, numbers[i], width, id + i * size);
         }
     } else {
         leaf_uuid uuids[READ_AT_ONCE];

@@ -2,6 +2,7 @@
 #ifndef SERVER_REQUEST_ID_WRITER_H
 #define SERVER_REQUEST_ID_WRITER_H
 
+#include "base/spelling.h"
 #include "leaf.h"
 #include "server/common/text.h"
 
@@ -13,7 +14,7 @@ struct id_style {
 };
 
 enum {
-    ID_WRITER_ROOM_MIN = 256
+    ID_WRITER_ROOM_MIN = 1024
 };
 
 /* A plain value. Only `left` is for others to read. */
@@ -21,13 +22,19 @@ struct id_writer {
     size_t left; /* bytes not yet written */
     const struct id_style *style;
     bool dashes, begun;
+    struct spelling spelling;
     leaf_ids ids;
     leaf_range run; /* read from `ids`, and not yet written */
 };
 
-/* `ids` holds one or more. `style` outlives the writer. `dashes` is for UUIDs. */
-void id_writer_start(struct id_writer *writer, const leaf_ids *ids, const struct id_style *style,
-                     bool dashes);
+/* Changes the form's text, so that its IDs may stand between the quotes of a JSON string. Call it
+ * once, and give the form to nothing but id_writer_start afterwards. */
+void id_form_escape_json(leaf_form *form);
+
+/* `ids` holds one or more. `form` may be NULL; it and `style` outlive the writer. `dashes` is for
+ * UUIDs. */
+void id_writer_start(struct id_writer *writer, const leaf_ids *ids, const leaf_form *form,
+                     const struct id_style *style, bool dashes);
 
 /* Writes as many whole IDs as fit in `room`, which is at least `left` or ID_WRITER_ROOM_MIN, and
  * returns the number of bytes. It writes no terminator. */

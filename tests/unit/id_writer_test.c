@@ -43,7 +43,7 @@ static const char *printed_one_by_one(leaf_ids ids, const struct id_style *style
 static const char *written_in_pieces(leaf_ids ids, const struct id_style *style, size_t most)
 {
     struct id_writer writer;
-    id_writer_start(&writer, &ids, style, true);
+    id_writer_start(&writer, &ids, NULL, style, true);
     char *text = test_alloc(writer.left + 1);
     for (char *at = text; writer.left > 0;) {
         size_t room = writer.left < most ? writer.left : most;

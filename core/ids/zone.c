@@ -1,0 +1,95 @@
+#include "ids/zone.h"
+
+#include "base/error.h"
+#include "base/units.h"
+#include "ids/date.h"
+
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    DATE_BITS = 27
+};
+
+struct zone {
+    GTimeZone *rules;
+    _Atomic uint64_t latest; /* a second, and below it that second's date, so that they agree */
+};
+
+/* Beside the zones lie files that are none, or that differ from host to host: localtime,
+ * posixrules, right/ and some tables. Unlike the zones, they start with a small letter. */
+static bool is_spelled_as_a_zone(const char *name)
+{
+    const size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-");
+    return g_ascii_isupper(name[0]) && name[length] == '\0' && length <= ZONE_NAME_BYTES_MAX &&
+           strstr(name, "//") == NULL && strcmp(name, "Factory") != 0;
+}
+
+/* GLib prints a warning about any other file. */
+static bool holds_a_zone(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        return false;
+    }
+    char head[44];
+    const bool holds = fread(head, sizeof head, 1, file) == 1 && memcmp(head, "TZif", 4) == 0;
+    fclose(file);
+    return holds;
+}
+
+/* By its path, or GLib would read a name such as UTC+8 as a POSIX rule, which means 8 hours west.
+ */
+static GTimeZone *load(const char *folder, const char *name)
+{
+    char *path = g_canonicalize_filename(name, folder);
+    GTimeZone *rules = holds_a_zone(path) ? g_time_zone_new_identifier(path) : NULL;
+    g_free(path);
+    return rules;
+}
+
+static int remember_date(struct zone *zone, int64_t second)
+{
+    const int interval = g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second);
+    const int date = date_at(second + g_time_zone_get_offset(zone->rules, interval));
+    atomic_store_explicit(&zone->latest, (uint64_t)second << DATE_BITS | (uint64_t)date,
+                          memory_order_relaxed);
+    return date;
+}
+
+leaf_status zone_open(const char *name, struct zone **zone, leaf_error *error)
+{
+    const char *folder = getenv("TZDIR");
+    if (folder == NULL || folder[0] != '/') {
+        folder = "/usr/share/zoneinfo";
+    }
+    GTimeZone *rules = is_spelled_as_a_zone(name) ? load(folder, name) : NULL;
+    if (rules == NULL) {
+        return fail(error, LEAF_BAD_REQUEST,
+                    "the zone \"%s\" is not among this host's IANA time zones; give a name such as "
+                    "Asia/Shanghai or UTC, with its capitals, or else install a current tzdata",
+                    name);
+    }
+    *zone = allocated(calloc(1, sizeof **zone));
+    (*zone)->rules = rules;
+    remember_date(*zone, 0);
+    return LEAF_OK;
+}
+
+void zone_close(struct zone *zone)
+{
+    if (zone != NULL) {
+        g_time_zone_unref(zone->rules);
+        free(zone);
+    }
+}
+
+int zone_date(struct zone *zone, int64_t unix_us)
+{
+    const int64_t second = unix_us / SECOND_US;
+    const uint64_t latest = atomic_load_explicit(&zone->latest, memory_order_relaxed);
+    return latest >> DATE_BITS == (uint64_t)second ? (int)(latest & ((1U << DATE_BITS) - 1))
+                                                   : remember_date(zone, second);
+}
