@@ -6,6 +6,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 
 import leafd
 
@@ -56,9 +57,9 @@ sys.setswitchinterval(1e-5)
 # As uWSGI does: in C, with none of Python's hooks, while no other thread runs.
 for work in take_on_threads, take_and_fork_again, leaf.close:
     take(1000)
-    for thread in threading.enumerate():
-        if thread.daemon:
-            thread.join()
+    # Python drops a thread from its list while it still wants the GIL, so the kernel is asked.
+    while len(os.listdir("/proc/self/task")) > 1:
+        time.sleep(0.001)
     in_child(ctypes.PyDLL(None).fork, work)
 
 # While other threads hold the locks, and ranges are on their way.
