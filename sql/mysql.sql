@@ -18,7 +18,7 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   high_water bigint         NOT NULL,           -- the first position that leafd has not reserved
   stride     bigint         NOT NULL DEFAULT 0, -- what a node takes at a time; below 0 in doubt
   generation bigint         NOT NULL DEFAULT 0, -- raised by `leafctl tag reset`
-  drop_below bigint         NOT NULL DEFAULT 0, -- nodes drop the IDs that they hold below it
+  drop_under bigint         NOT NULL DEFAULT 0, -- nodes drop the IDs that they hold below it
   PRIMARY KEY (biz_tag, digits)
 ) ENGINE = InnoDB;
 
@@ -77,7 +77,7 @@ CREATE TABLE IF NOT EXISTS leaf_worker (
   token             bigint       NOT NULL, -- 0 for a pin that has been released
   reserved_from_ms  bigint       NOT NULL,
   reserved_until_ms bigint       NOT NULL,
-  holder            varchar(255) NOT NULL, -- host and process, for people to read
+  held_by           varchar(255) NOT NULL, -- host, process and node
   PRIMARY KEY (datacenter, worker)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
 
@@ -137,4 +137,10 @@ SELECT COUNT(*) = 0 INTO @is_new FROM leaf_meta WHERE name = 'format';
 SET @identity = COALESCE(@identity, LEFT(SHA2(CONCAT(UUID(), RAND()), 256), 32));
 COMMIT;
 INSERT IGNORE INTO leaf_meta (name, value) SELECT 'identity', @identity FROM DUAL WHERE @is_new;
-INSERT IGNORE INTO leaf_meta (name, value) VALUES ('format', '1');
+
+-- Tables that release 1.0.0 made have format 1 until `leafctl store fence`.
+START TRANSACTION;
+SELECT IF(COUNT(*) > 0, '1', '2') INTO @format FROM information_schema.columns
+  WHERE table_schema = DATABASE() AND table_name = 'leaf_mark' AND column_name = 'drop_below';
+COMMIT;
+INSERT IGNORE INTO leaf_meta (name, value) VALUES ('format', @format);

@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS leaf_mark (
   high_water INTEGER NOT NULL,
   stride     INTEGER NOT NULL DEFAULT 0,
   generation INTEGER NOT NULL DEFAULT 0,
-  drop_below INTEGER NOT NULL DEFAULT 0,
+  drop_under INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (biz_tag, digits)
 ) STRICT, WITHOUT ROWID;
 
@@ -69,7 +69,7 @@ CREATE TABLE IF NOT EXISTS leaf_worker (
   token             INTEGER NOT NULL,
   reserved_from_ms  INTEGER NOT NULL,
   reserved_until_ms INTEGER NOT NULL,
-  holder            TEXT    NOT NULL,
+  held_by           TEXT    NOT NULL,
   PRIMARY KEY (datacenter, worker)
 ) STRICT, WITHOUT ROWID;
 
@@ -119,4 +119,4 @@ CREATE TABLE IF NOT EXISTS leaf_meta (
 
 INSERT INTO leaf_meta (name, value)
   SELECT 'identity', lower(hex(randomblob(16))) WHERE NOT EXISTS (SELECT 1 FROM leaf_meta);
-INSERT OR IGNORE INTO leaf_meta (name, value) VALUES ('format', '1');
+INSERT OR IGNORE INTO leaf_meta (name, value) VALUES ('format', '2');

@@ -11,7 +11,7 @@ $(RELEASED)/leafd: tests/release.mk
 	git archive $(RELEASED_COMMIT) Makefile conf core server sql | tar -x -C $(@D)
 	env -i PATH="$$PATH" make --silent -C $(@D) -j$(shell nproc) BUILD=. all
 
-$(BUILD)/tests/integration/reservation_test: | $(RELEASED)/leafd
+$(patsubst %,$(BUILD)/tests/integration/%_test,fence reservation): | $(RELEASED)/leafd
 
 # Its server, on this build's shared library.
 $(BUILD)/tests/old-leafd: $(RELEASED)/leafd | $(BUILD)/libleaf.so

@@ -60,7 +60,7 @@ static leaf_status run_for_each(struct move *move, int statement, const struct r
 static bool is_own_to_store(const char *name)
 {
     return strcmp(name, META_SEALED) == 0 || strcmp(name, META_IDENTITY) == 0 ||
-           strcmp(name, META_EDIT) == 0;
+           strcmp(name, META_EDIT) == 0 || strcmp(name, META_FORMAT) == 0;
 }
 
 static leaf_status compare_meta(const struct rows *source, const struct rows *target,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "folder/home.h"
+#include "store/fence.h"
 #include "store/hold.h"
 #include "store/workers.h"
 
@@ -26,6 +27,11 @@ leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view, leaf_error
                               .in_doubt = hold_left_doubt(&survey.standing)};
     snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, meta.identity);
     return LEAF_OK;
+}
+
+leaf_status leaf_store_fence(leaf_store *store, bool confirmed, leaf_error *error)
+{
+    return fence_ensure(&store->connection, confirmed, error);
 }
 
 struct listener {

@@ -61,7 +61,7 @@ COALESCE(a.max_id, 1)
 leaf_alloc a LEFT JOIN leaf_mark m ON m.biz_tag = {mark_key}
 
 --> READ_TAGS(tags)
-SELECT a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_below,
+SELECT a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_under,
   {held}
 FROM {tags_and_marks} WHERE a.biz_tag {in} (:tags)
 
@@ -134,19 +134,19 @@ WHERE datacenter = :datacenter AND worker BETWEEN :lowest AND :highest ORDER BY 
 
 --> OFFER_SPAN(datacenter, worker, token, from, until, holder, old_token, old_until)
 {insert_new} INTO leaf_worker
-  (datacenter, worker, token, reserved_from_ms, reserved_until_ms, holder)
+  (datacenter, worker, token, reserved_from_ms, reserved_until_ms, held_by)
 SELECT :datacenter, :worker, :token, :from, :until, :holder {one_row} WHERE {open}
 {or_pass(datacenter, worker)}
 
 --> REPLACE_SPAN(...)
 UPDATE leaf_worker
-SET token = :token, reserved_from_ms = :from, reserved_until_ms = :until, holder = :holder
+SET token = :token, reserved_from_ms = :from, reserved_until_ms = :until, held_by = :holder
 WHERE {open} AND datacenter = :datacenter AND worker = :worker
   AND token = :old_token AND reserved_until_ms = :old_until
 
 --> MERGE_SPAN(...)
 UPDATE leaf_worker
-SET token = :token, holder = :holder, reserved_from_ms = {least}(reserved_from_ms, :from),
+SET token = :token, held_by = :holder, reserved_from_ms = {least}(reserved_from_ms, :from),
   reserved_until_ms = {greatest}(reserved_until_ms, :until)
 WHERE {open} AND datacenter = :datacenter AND worker = :worker AND reserved_from_ms < :until
 
@@ -158,7 +158,7 @@ WHERE {open} AND datacenter = :datacenter AND worker = :worker AND token = :toke
 UPDATE leaf_worker SET token = 0 WHERE worker < :lease_from
 
 --> LIST_SPANS
-SELECT datacenter, worker, token, reserved_from_ms, reserved_until_ms, holder FROM leaf_worker
+SELECT datacenter, worker, token, reserved_from_ms, reserved_until_ms, held_by FROM leaf_worker
 ORDER BY datacenter, worker
 
 -- ---- The store's standing, and its nodes --------------------------------------------------------
@@ -256,17 +256,17 @@ UPDATE leaf_alloc AS a SET max_id = {greatest}({max_id}, :new) {touch}
 WHERE {open} AND biz_tag = :tag
 
 --> OFFER_MARK(tag, drop_below)
-{insert_new} INTO leaf_mark (biz_tag, digits, high_water, drop_below)
+{insert_new} INTO leaf_mark (biz_tag, digits, high_water, drop_under)
 VALUES (:tag, 0, 0, :drop_below) {or_pass(biz_tag, digits)}
 
 --> MERGE_MARK(tag, digits, high_water, stride)
-INSERT INTO leaf_mark (biz_tag, digits, high_water, stride, drop_below)
+INSERT INTO leaf_mark (biz_tag, digits, high_water, stride, drop_under)
 VALUES (:tag, :digits, :high_water, :stride, :high_water)
 {or_update(biz_tag, digits)} high_water = {greatest}(leaf_mark.high_water, :high_water),
   stride = {greatest}(leaf_mark.stride, :stride),
-  drop_below = {greatest}(leaf_mark.drop_below, :high_water)
+  drop_under = {greatest}(leaf_mark.drop_under, :high_water)
 
 --> EDIT_MARK(tag, digits, high_water, generation, drop_below, old_high_water, stride)
 UPDATE leaf_mark
-SET high_water = :high_water, generation = :generation, drop_below = :drop_below, stride = :stride
+SET high_water = :high_water, generation = :generation, drop_under = :drop_below, stride = :stride
 WHERE biz_tag = :tag AND digits = :digits AND high_water = :old_high_water

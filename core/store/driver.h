@@ -79,6 +79,12 @@ struct pass {
     bool keeps_session; /* a new one may reach another store than was just identified */
 };
 
+/* The columns that have another name in format 1. */
+enum old_column {
+    OLD_COLUMN_OF_WORKERS = 1,
+    OLD_COLUMN_OF_MARKS = 2,
+};
+
 /* It connects at its first use, and again after a failure. For one thread at a time. */
 struct connection {
     const struct driver *driver;
@@ -88,6 +94,7 @@ struct connection {
     struct pass pass;
     char server[SERVER_SIZE]; /* the driver's name for this run of the server, or for this file */
     int64_t site_found_us;    /* in this session; 0 for not yet */
+    unsigned old_columns;     /* those that the store had when the driver last looked */
     void *session;            /* the driver's; NULL while there is none */
 };
 
@@ -125,6 +132,11 @@ struct driver {
     leaf_status (*fail_as_closed)(struct connection *connection, leaf_error *error);
     /* Fails if a table has only just been made. NULL where a restore comes at a stroke. */
     leaf_status (*check_tables_at_rest)(struct connection *connection, leaf_error *error);
+    /* The first sets `old_columns`. Both are NULL in a driver that knows no format 1. */
+    leaf_status (*find_old_columns)(struct connection *connection, leaf_error *error);
+    leaf_status (*rename_old_column)(struct connection *connection, enum old_column column,
+                                     leaf_error *error);
+    const char *way_to_rename; /* for an account that may not */
     bool may_be_remade;        /* tables that vanish under a running node are created again */
     const char *way_to_tables; /* when they are missing or forbidden */
     const struct examination *examinations; /* up to one with no subject */

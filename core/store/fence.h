@@ -16,4 +16,13 @@
 LEAF_CHECKED leaf_status fence_ensure(struct connection *connection, bool confirmed,
                                       leaf_error *error);
 
+/* Whether the store has format 2 in full. It takes one read at most. */
+LEAF_CHECKED leaf_status fence_stands(struct connection *connection, bool *stands,
+                                      leaf_error *error);
+
+/* For drivers. The first rewrites statements, which must hold no user's text, to suit a store's old
+ * columns. The second takes a row of one `enum old_column` into a connection. */
+void fence_respell(const struct connection *connection, char *sql);
+void fence_note_old_column(void *connection, const struct value *row);
+
 #endif

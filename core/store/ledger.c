@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FORMAT "1"
-
 /* Restoring a dump takes longer, so no node misses one. */
 #define SITE_LIFE_US (20 * MILLISECOND_US)
 
@@ -163,7 +161,7 @@ static void note_meta(void *context, const struct value *row)
     const struct {
         const char *name;
         char *text;
-    } fields[] = {{"format", meta->format},
+    } fields[] = {{META_FORMAT, meta->format},
                   {META_IDENTITY, meta->identity},
                   {META_LAYOUT, meta->layout},
                   {META_SECRET, meta->secret},
@@ -178,13 +176,14 @@ static void note_meta(void *context, const struct value *row)
 leaf_status ledger_read_meta(struct connection *connection, struct meta *meta, leaf_error *error)
 {
     /* The row is missing for a moment while another node makes the tables. */
-    *meta = (struct meta){.format = FORMAT};
+    *meta = (struct meta){.format = STORE_FORMAT};
     TRY(ledger_read(connection, (struct step){SQL_READ_META, .on_row = note_meta, meta}, error));
-    if (strcmp(meta->format, FORMAT) != 0) {
-        return connection_fail(connection, STORE_REFUSED, error,
-                               "the store has format %s, and this release knows format " FORMAT
-                               " alone; upgrade it",
-                               meta->format);
+    if (strcmp(meta->format, STORE_FORMAT) != 0 && strcmp(meta->format, "1") != 0) {
+        return connection_fail(
+            connection, STORE_REFUSED, error,
+            "the store has format %s, and this release knows none after " STORE_FORMAT
+            "; upgrade it",
+            meta->format);
     }
     return LEAF_OK;
 }

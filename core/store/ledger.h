@@ -34,6 +34,9 @@ LEAF_CHECKED leaf_status ledger_check_at_rest(struct connection *connection, lea
 /* Adds the way out to the error of a call that found a table missing or forbidden. */
 leaf_status ledger_explain_tables(const struct connection *connection, leaf_error *error);
 
+#define STORE_FORMAT "2" /* fence.h tells how 1 differs */
+
+#define META_FORMAT "format"
 #define META_IDENTITY "identity"
 #define META_LAYOUT "snowflake_layout"
 #define META_SECRET "opaque_key"

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "system/random.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -35,9 +36,10 @@ static void note_row(void *context, const struct value *row)
 static leaf_status replace_row(struct connection *connection, const struct worker_row *before,
                                const struct span *span, bool *won, leaf_error *error)
 {
-    char host[HOST_NAME_MAX + 1] = "", holder[sizeof host + 32];
+    char host[HOST_NAME_MAX + 1] = "", holder[sizeof host + 64];
     gethostname(host, sizeof host - 1);
-    snprintf(holder, sizeof holder, "%s pid %d", host, getpid());
+    snprintf(holder, sizeof holder, "%s pid %d" HOLDER_NODE "%" PRId64, host, getpid(),
+             connection->pass.node);
     struct step write = {
         before->exists ? SQL_REPLACE_SPAN : SQL_OFFER_SPAN,
         .arguments = ARGUMENTS(NUMBER(span->datacenter), NUMBER(span->worker), NUMBER(span->token),

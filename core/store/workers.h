@@ -4,6 +4,9 @@
 
 #include "store/ledger.h"
 
+/* In leaf_worker.held_by, before the ID of a listed node. Release 1.0.0 lists none. */
+#define HOLDER_NODE " node "
+
 /* One worker's time from `from_ms` up to but not including `until_ms`. */
 struct span {
     int64_t datacenter, worker, token, from_ms, until_ms;

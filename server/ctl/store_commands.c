@@ -113,6 +113,14 @@ leaf_status run_store_fork(struct invocation *invocation, leaf_error *error)
     return show(invocation, error);
 }
 
+leaf_status run_store_fence(struct invocation *invocation, leaf_error *error)
+{
+    TRY(invocation_open_existing_store(invocation, error));
+    TRY(leaf_store_fence(invocation->store, invocation->options[OPTION_YES] != NULL, error));
+    output_line(stdout, "release 1.0.0 is shut out of this store");
+    return LEAF_OK;
+}
+
 leaf_status run_store_adopt(struct invocation *invocation, leaf_error *error)
 {
     const bool keep = invocation->options[OPTION_KEEP_FLOORS] != NULL;

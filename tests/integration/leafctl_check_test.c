@@ -116,7 +116,7 @@ TEST(each_missing_privilege_is_named)
     assert_contains(found, "GRANT UPDATE ON leaf_mark");
     assert_contains(found, "GRANT UPDATE ON leaf_meta");
     assert_contains(found, "GRANT DELETE ON leaf_node");
-    ck_assert_uint_eq(text_count(found, "failed privileges"), 12);
+    ck_assert_uint_eq(text_count(found, "failed privileges"), 19);
 }
 
 TEST(a_server_that_can_lose_commits_is_flagged)

@@ -38,14 +38,14 @@ static const char *contents(struct db *db)
         db_text(db, "SELECT COALESCE(GROUP_CONCAT(biz_tag, '=', max_id), '') FROM leaf_alloc"),
         db_text(db, "SELECT COALESCE(GROUP_CONCAT(biz_tag, '/', digits, '=', high_water "
                     "ORDER BY biz_tag, digits), '') FROM leaf_mark"),
-        db_text(db, "SELECT COALESCE(GROUP_CONCAT(holder, '=', reserved_until_ms), '') "
+        db_text(db, "SELECT COALESCE(GROUP_CONCAT(held_by, '=', reserved_until_ms), '') "
                     "FROM leaf_worker"),
         db_text(db, "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta "
                     "WHERE name NOT IN ('last_edit', 'identity')"));
 }
 
-#define EMPTY "; ; ; 1"
-#define MOVED "t=500; deleted/0=900,t/0=500,t/15=70; source=2000; 1,aa,ours"
+#define EMPTY "; ; ; 2"
+#define MOVED "t=500; deleted/0=900,t/0=500,t/15=70; source=2000; 2,aa,ours"
 
 TEST(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets)
 {
@@ -137,10 +137,10 @@ TEST(nothing_in_the_target_is_lowered_and_a_rerun_changes_nothing)
     for (int run = 0; run < 2; run++) {
         leafctl_ok(source, "move", target->url);
         ck_assert_str_eq(contents(target),
-                         "t=800; deleted/0=900,t/0=800,t/15=70; source=3000; 1,aa,ours");
+                         "t=800; deleted/0=900,t/0=800,t/15=70; source=3000; 2,aa,ours");
     }
     db_run(target, "UPDATE leaf_worker SET token = 9, reserved_from_ms = 3000, "
-                   "reserved_until_ms = 4000, holder = 'later'");
+                   "reserved_until_ms = 4000, held_by = 'later'");
     leafctl_ok(source, "move", target->url);
     assert_contains(contents(target), "later=4000");
 }

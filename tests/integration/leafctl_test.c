@@ -173,7 +173,7 @@ TEST_EACH(advance_makes_a_running_node_drop_its_buffer_and_never_lowers, DB_KIND
 
     leafctl_ok(db, "tag", "advance", "t", "7");
     ck_assert_int_gt(db_max_id(db, "t"), 5000000);
-    ck_assert_int_eq(db_number(db, "SELECT drop_below FROM leaf_mark"), 5000000);
+    ck_assert_int_eq(db_number(db, "SELECT drop_under FROM leaf_mark"), 5000000);
 }
 
 TEST_EACH(skip_after_a_restore_repeats_no_id_of_any_counter, DB_KINDS)

@@ -152,7 +152,7 @@ TEST(an_account_that_may_not_create_tables_is_told_about_the_script)
 
     db_run(db, "%s", file_text("sql/mysql.sql"));
     db_run(db, "%s", file_text("sql/mysql.sql"));
-    assert_contains(leafd_refusal(.args = args), "DELETE on leaf_node and leaf_rate");
+    assert_contains(leafd_refusal(.args = args), "DELETE on leaf_node, leaf_rate and leaf_receipt");
 
     db_run(db, "GRANT DELETE ON leaf_node TO %s; GRANT DELETE ON leaf_rate TO %s", db->name,
            db->name);

@@ -2,10 +2,10 @@
 #include "tests/support/leafctl.h"
 #include "tests/support/load.h"
 #include "tests/support/many_tags.h"
+#include "tests/support/released.h"
 
 #define SEGMENT "/api/segment/get/orders"
 #define SEQUENCE "/api/sequence/get/orders"
-#define RELEASED_LEAFD "build/released/leafd"
 
 TEST(a_reservation_is_one_round_trip)
 {
@@ -34,9 +34,9 @@ TEST(tags_that_are_asked_for_together_share_their_round_trips)
 /* With release 1.0.0, this one and Java Leaf all reserving from one row at once. */
 static void share_a_row(struct db *db)
 {
-    db_add_tag(db, "orders", 1, 3);
+    db_add_tag(old_tables(db), "orders", 1, 3);
     const char *const *args = ARGS("--segment-step-max=3", "--timeout=20s");
-    struct leafd *nodes[] = {leafd_start(.db = db, .args = args, .program = RELEASED_LEAFD),
+    struct leafd *nodes[] = {leafd_start(.db = db, .args = args, .program = OLD_LEAFD),
                              leafd_start(.db = db, .args = args),
                              leafd_start(.db = db, .args = args), NULL};
     const char *const paths[] = {SEQUENCE, SEGMENT, "/api/opaque/get/orders"};

@@ -1,28 +1,10 @@
 /* From release 1.0.0, with what its own programs have written, and back to it. */
 #include "tests/support/dump.h"
 #include "tests/support/issued.h"
-#include "tests/support/leafctl.h"
 #include "tests/support/load.h"
+#include "tests/support/released.h"
 
-#define OLD_LEAFD "build/released/leafd"
-#define OLD_LEAFCTL "build/released/leafctl"
 #define FOREIGN "belongs to another store"
-
-#define old_leafctl(db, ...) run_old_leafctl(db, ARGS(__VA_ARGS__))
-static const char *run_old_leafctl(const struct db *db, const char *const *args)
-{
-    const char *const *command = ARGS(OLD_LEAFCTL, "--db-url", db->url, "--data-dir",
-                                      db->data_dir ? db->data_dir : temp_path("operator"));
-    return assert_succeeded(process_run(args_join(command, args)));
-}
-
-static struct db *old_store(int kind)
-{
-    struct db *db = db_new(kind);
-    old_leafctl(db, "tag", "add", "orders", "--step=100");
-    db->has_tables = true;
-    return db;
-}
 
 static const char *old_folder(const struct db *db, struct issued issued)
 {

@@ -1,6 +1,8 @@
 /* The MySQL driver. It sends a list of steps as one query, and so in one round trip.
  * Text goes as hexadecimal, so nothing in it can be read as SQL. */
 #include "base/error.h"
+#include "core/store/mysql/statements.sql.h"
+#include "store/fence.h"
 #include "store/mysql/examine.h"
 #include "store/mysql/session.h"
 #include "store/mysql/sql.h"
@@ -13,6 +15,10 @@
 
 static const unsigned char schema[] = {
 #include "sql/mysql.sql.inc"
+};
+
+enum {
+    NO_SUCH_COLUMN = 1054
 };
 
 struct query {
@@ -116,19 +122,31 @@ static bool read_result(MYSQL *mysql, struct step *step)
     return whole;
 }
 
-static leaf_status send_and_free(struct connection *connection, char *sql, struct step *steps,
-                                 size_t count, leaf_error *error)
+/* Returns how many of the steps succeeded. The server runs none after one that fails. */
+static size_t send_and_free(MYSQL *mysql, char *sql, struct step *steps, size_t count)
 {
-    MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
     int failed = mysql_query(mysql, sql);
     free(sql);
-    for (size_t i = 0; i < count; i++) {
-        failed = i == 0 ? failed : mysql_next_result(mysql);
-        if (failed != 0 || !read_result(mysql, &steps[i])) {
-            return mysql_session_fail(connection, error);
-        }
+    size_t done = 0;
+    while (failed == 0 && read_result(mysql, &steps[done]) && ++done < count) {
+        failed = mysql_next_result(mysql);
     }
-    return LEAF_OK;
+    return done;
+}
+
+/* Runs one of the driver's own queries, in or out of a transaction. */
+static leaf_status ask(struct connection *connection, struct step query, leaf_error *error)
+{
+    mysql_session_enter_thread();
+    const struct mysql_session *session = connection->session;
+    /* A proxy sends a SELECT outside a transaction elsewhere, or refuses it. */
+    const size_t inside = (session->mysql->server_status & SERVER_STATUS_IN_TRANS) != 0;
+    struct step all[] = {{.statement = SQL_BEGIN_READING}, query, {.statement = SQL_COMMIT}};
+    const size_t count = 3 - 2 * inside;
+    char *sql = write_query(session, all + inside, count);
+    return send_and_free(session->mysql, sql, all + inside, count) == count
+               ? LEAF_OK
+               : mysql_session_fail(connection, error);
 }
 
 static void note_conversion(void *context, const struct value *row)
@@ -138,23 +156,50 @@ static void note_conversion(void *context, const struct value *row)
              row[0].text, row[1].text);
 }
 
+static struct step list_old_columns(struct connection *connection)
+{
+    connection->old_columns = 0;
+    return (struct step){SQL_LIST_OLD_COLUMNS, .on_row = fence_note_old_column, connection};
+}
+
+static leaf_status find_old_columns(struct connection *connection, leaf_error *error)
+{
+    return ask(connection, list_old_columns(connection), error);
+}
+
+static leaf_status rename_old_column(struct connection *connection, enum old_column column,
+                                     leaf_error *error)
+{
+    const int rename = column == OLD_COLUMN_OF_MARKS ? SQL_RENAME_IN_MARKS : SQL_RENAME_IN_WORKERS;
+    return mysql_session_script(connection, mysql_statements[rename].sql, error);
+}
+
+/* A statement that names no column of the table has done nothing, and leaves its transaction open.
+ * So after a fence, or a restore from before one, the steps go on from there in the other spelling.
+ */
 static leaf_status run(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error)
 {
     mysql_session_enter_thread();
-    char *sql;
-    while ((sql = write_query(connection->session, steps, count)) == NULL) {
-        /* A proxy sends a SELECT outside a transaction elsewhere, or refuses it. */
-        const MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
-        const size_t inside = (mysql->server_status & SERVER_STATUS_IN_TRANS) != 0;
-        struct step ask[] = {{.statement = SQL_BEGIN_READING},
-                             {SQL_DESCRIBE_TAGS, .on_row = note_conversion, connection->session},
-                             {.statement = SQL_COMMIT}};
-        TRY(send_and_free(connection,
-                          write_query(connection->session, ask + inside, 3 - 2 * inside),
-                          ask + inside, 3 - 2 * inside, error));
+    struct mysql_session *session = connection->session;
+    for (bool respelled = false;; respelled = true) {
+        char *sql;
+        while ((sql = write_query(session, steps, count)) == NULL) {
+            TRY(ask(connection,
+                    (struct step){SQL_DESCRIBE_TAGS, .on_row = note_conversion, session}, error));
+        }
+        fence_respell(connection, sql);
+        const size_t done = send_and_free(session->mysql, sql, steps, count);
+        if (done == count) {
+            return LEAF_OK;
+        }
+        if (mysql_errno(session->mysql) != NO_SUCH_COLUMN || (respelled && done == 0)) {
+            return mysql_session_fail(connection, error);
+        }
+        TRY(find_old_columns(connection, error));
+        steps += done;
+        count -= done;
     }
-    return send_and_free(connection, sql, steps, count, error);
 }
 
 struct server {
@@ -194,6 +239,7 @@ static leaf_status greet(struct connection *connection, struct server *server, l
                               {SQL_DESCRIBE_SERVER, .on_row = note_server, server},
                               {SQL_SHOW_UPTIME, .on_row = note_uptime, server},
                               {SQL_READ_TIME, .on_row = note_time, server},
+                              list_old_columns(connection),
                               {.statement = SQL_COMMIT}};
     /* The start is the time less the uptime, which is exact only if both are of one second. */
     for (int tries = 0; tries < 3; tries++) {
@@ -277,8 +323,13 @@ const struct driver mysql_driver = {
     .disconnect = mysql_session_close,
     .fail_as_closed = fail_as_closed,
     .check_tables_at_rest = check_tables_at_rest,
+    .find_old_columns = find_old_columns,
+    .rename_old_column = rename_old_column,
+    .way_to_rename = "GRANT ALTER on leaf_worker and leaf_mark to it, or have an administrator "
+                     "run: " SQL_TEXT_RENAME_IN_WORKERS "; " SQL_TEXT_RENAME_IN_MARKS,
     .may_be_remade = true,
-    .way_to_tables = "have an administrator run sql/mysql.sql, and grant this account SELECT, "
-                     "INSERT and UPDATE on its tables, and DELETE on leaf_node and leaf_rate",
+    .way_to_tables =
+        "have an administrator run sql/mysql.sql, and grant this account SELECT, "
+        "INSERT and UPDATE on its tables, and DELETE on leaf_node, leaf_rate and leaf_receipt",
     .examinations = mysql_examinations,
 };

@@ -10,22 +10,32 @@
 static const struct {
     int statement;
     const char *privilege;
+    const char *loss; /* if a node can do without it */
 } probes[] = {
-    {SQL_TRY_INSERT_TAG, "INSERT ON leaf_alloc"},
-    {SQL_TRY_UPDATE_TAG, "UPDATE ON leaf_alloc"},
-    {SQL_TRY_INSERT_MARK, "INSERT ON leaf_mark"},
-    {SQL_TRY_UPDATE_MARK, "UPDATE ON leaf_mark"},
-    {SQL_TRY_INSERT_WORKER, "INSERT ON leaf_worker"},
-    {SQL_TRY_UPDATE_WORKER, "UPDATE ON leaf_worker"},
-    {SQL_TRY_INSERT_META, "INSERT ON leaf_meta"},
-    {SQL_TRY_UPDATE_META, "UPDATE ON leaf_meta"},
-    {SQL_TRY_INSERT_NODE, "INSERT ON leaf_node"},
-    {SQL_TRY_UPDATE_NODE, "UPDATE ON leaf_node"},
-    {SQL_TRY_DELETE_NODE, "DELETE ON leaf_node"},
-    {SQL_TRY_INSERT_RATE, "INSERT ON leaf_rate"},
-    {SQL_TRY_UPDATE_RATE, "UPDATE ON leaf_rate"},
-    {SQL_TRY_DELETE_RATE, "DELETE ON leaf_rate"},
-    {SQL_TRY_UPDATE_STORE, "UPDATE ON leaf_store"},
+    {SQL_TRY_INSERT_TAG, "INSERT ON leaf_alloc", "add them"},
+    {SQL_TRY_UPDATE_TAG, "UPDATE ON leaf_alloc", NULL},
+    {SQL_TRY_INSERT_MARK, "INSERT ON leaf_mark", NULL},
+    {SQL_TRY_UPDATE_MARK, "UPDATE ON leaf_mark", NULL},
+    {SQL_TRY_INSERT_WORKER, "INSERT ON leaf_worker", NULL},
+    {SQL_TRY_UPDATE_WORKER, "UPDATE ON leaf_worker", NULL},
+    {SQL_TRY_INSERT_META, "INSERT ON leaf_meta", NULL},
+    {SQL_TRY_UPDATE_META, "UPDATE ON leaf_meta", NULL},
+    {SQL_TRY_INSERT_NODE, "INSERT ON leaf_node", NULL},
+    {SQL_TRY_UPDATE_NODE, "UPDATE ON leaf_node", NULL},
+    {SQL_TRY_DELETE_NODE, "DELETE ON leaf_node", NULL},
+    {SQL_TRY_INSERT_RATE, "INSERT ON leaf_rate", NULL},
+    {SQL_TRY_UPDATE_RATE, "UPDATE ON leaf_rate", NULL},
+    {SQL_TRY_DELETE_RATE, "DELETE ON leaf_rate", NULL},
+    {SQL_TRY_INSERT_RULE, "INSERT ON leaf_rule", "give them rules"},
+    {SQL_TRY_UPDATE_RULE, "UPDATE ON leaf_rule", "change their rules"},
+    {SQL_TRY_INSERT_FIXED, "INSERT ON leaf_fixed", NULL},
+    {SQL_TRY_UPDATE_FIXED, "UPDATE ON leaf_fixed", NULL},
+    {SQL_TRY_INSERT_COUNTER, "INSERT ON leaf_counter", NULL},
+    {SQL_TRY_UPDATE_COUNTER, "UPDATE ON leaf_counter", NULL},
+    {SQL_TRY_INSERT_RECEIPT, "INSERT ON leaf_receipt", NULL},
+    {SQL_TRY_UPDATE_RECEIPT, "UPDATE ON leaf_receipt", NULL},
+    {SQL_TRY_DELETE_RECEIPT, "DELETE ON leaf_receipt", NULL},
+    {SQL_TRY_UPDATE_STORE, "UPDATE ON leaf_store", NULL},
 };
 
 static leaf_status examine_privileges(struct connection *connection,
@@ -39,10 +49,10 @@ static leaf_status examine_privileges(struct connection *connection,
         leaf_status status = RUN(connection, steps, error);
         if (connection->fault != STORE_NO_TABLE) {
             TRY(status);
-        } else if (probes[i].statement == SQL_TRY_INSERT_TAG) {
+        } else if (probes[i].loss != NULL) {
             findings_add(findings, LEAF_LOG_WARN,
-                         "without %s, this account can serve tags but not add them",
-                         probes[i].privilege);
+                         "without %s, this account can serve tags but not %s", probes[i].privilege,
+                         probes[i].loss);
         } else {
             findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s",
                          probes[i].privilege);

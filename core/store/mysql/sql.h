@@ -26,6 +26,9 @@
     X(LIST_TABLES_OF_TAGS, "t")                                                                    \
     /* -> the character set and the collation of leaf_alloc.biz_tag */                             \
     X(DESCRIBE_TAGS, "tt")                                                                         \
+    /* -> each enum old_column that the store has */                                               \
+    X(LIST_OLD_COLUMNS, "n")                                                                       \
+    X(RENAME_IN_WORKERS, "") X(RENAME_IN_MARKS, "")                                                \
     /* HOLD_FREE_TAGS without SKIP LOCKED: at a locked row it soon fails instead. */               \
     X(HOLD_TAGS_BRIEFLY, "")                                                                       \
     /* -> name, value; of those that bear on losing commits */                                     \
@@ -41,6 +44,10 @@
     X(TRY_INSERT_META, "") X(TRY_UPDATE_META, "")                                                  \
     X(TRY_INSERT_NODE, "") X(TRY_UPDATE_NODE, "") X(TRY_DELETE_NODE, "")                           \
     X(TRY_INSERT_RATE, "") X(TRY_UPDATE_RATE, "") X(TRY_DELETE_RATE, "")                           \
+    X(TRY_INSERT_RULE, "") X(TRY_UPDATE_RULE, "")                                                  \
+    X(TRY_INSERT_FIXED, "") X(TRY_UPDATE_FIXED, "")                                                \
+    X(TRY_INSERT_COUNTER, "") X(TRY_UPDATE_COUNTER, "")                                            \
+    X(TRY_INSERT_RECEIPT, "") X(TRY_UPDATE_RECEIPT, "") X(TRY_DELETE_RECEIPT, "")                  \
     X(TRY_UPDATE_STORE, "")
 /* clang-format on */
 

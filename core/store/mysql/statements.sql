@@ -105,6 +105,22 @@ SET @identity = :identity
 --> DESCRIBE_TAGS
 SELECT CHARSET(MIN(biz_tag)), COLLATION(MIN(biz_tag)) FROM leaf_alloc WHERE 0
 
+-- ---- Format 1 -----------------------------------------------------------------------------------
+
+--> columns_of
+FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name =
+
+--> LIST_OLD_COLUMNS
+SELECT 1 {columns_of} 'leaf_worker' AND column_name = 'holder'
+UNION ALL SELECT 2 {columns_of} 'leaf_mark' AND column_name = 'drop_below'
+
+-- MySQL 5.7 has no RENAME COLUMN. Neither copies the table.
+--> RENAME_IN_WORKERS
+ALTER TABLE leaf_worker CHANGE holder held_by varchar(255) NOT NULL
+
+--> RENAME_IN_MARKS
+ALTER TABLE leaf_mark CHANGE drop_below drop_under bigint NOT NULL DEFAULT 0
+
 -- ---- Examinations -------------------------------------------------------------------------------
 
 -- SHOW, since MySQL and MariaDB each lack some of these, and some come with a plugin.
@@ -186,6 +202,28 @@ INSERT INTO leaf_rate SELECT * FROM leaf_rate WHERE 0
 UPDATE leaf_rate SET per_second = per_second WHERE 0
 --> TRY_DELETE_RATE
 DELETE FROM leaf_rate WHERE 0
+
+--> TRY_INSERT_RULE
+INSERT INTO leaf_rule SELECT * FROM leaf_rule WHERE 0
+--> TRY_UPDATE_RULE
+UPDATE leaf_rule SET max = max WHERE 0
+
+--> TRY_INSERT_FIXED
+INSERT INTO leaf_fixed SELECT * FROM leaf_fixed WHERE 0
+--> TRY_UPDATE_FIXED
+UPDATE leaf_fixed SET skipped = skipped WHERE 0
+
+--> TRY_INSERT_COUNTER
+INSERT INTO leaf_counter SELECT * FROM leaf_counter WHERE 0
+--> TRY_UPDATE_COUNTER
+UPDATE leaf_counter SET next_id = next_id WHERE 0
+
+--> TRY_INSERT_RECEIPT
+INSERT INTO leaf_receipt SELECT * FROM leaf_receipt WHERE 0
+--> TRY_UPDATE_RECEIPT
+UPDATE leaf_receipt SET made_ms = made_ms WHERE 0
+--> TRY_DELETE_RECEIPT
+DELETE FROM leaf_receipt WHERE 0
 
 --> TRY_UPDATE_STORE
 UPDATE leaf_store SET epoch = epoch WHERE 0

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "core/store/common.sql.h"
 #include "core/store/sqlite/statements.sql.h"
+#include "store/fence.h"
 #include "store/sqlite/session.h"
 #include "system/data_dir.h"
 
@@ -17,11 +18,28 @@ static const unsigned char schema[] = {
 };
 
 enum {
-    SQL_VERIFY_FILE = SQL_COMMON_COUNT /* -> "ok", or the first damage found */
+    SQL_VERIFY_FILE = SQL_COMMON_COUNT, /* -> "ok", or the first damage found */
+    SQL_LIST_OLD_COLUMNS,               /* -> each enum old_column that the store has */
 };
 
-static const struct statement statements[] = {STATEMENTS(STATEMENT_ENTRY)
-                                                  STATEMENT_ENTRY(VERIFY_FILE, "t")};
+static const struct statement statements[] = {STATEMENTS(STATEMENT_ENTRY) STATEMENT_ENTRY(
+    VERIFY_FILE, "t") STATEMENT_ENTRY(LIST_OLD_COLUMNS, "n")};
+
+static leaf_status find_old_columns(struct connection *connection, leaf_error *error)
+{
+    connection->old_columns = 0;
+    struct step list = {SQL_LIST_OLD_COLUMNS, .on_row = fence_note_old_column, connection};
+    return sqlite_session_run(connection, &list, 1, error);
+}
+
+static leaf_status rename_old_column(struct connection *connection, enum old_column column,
+                                     leaf_error *error)
+{
+    return sqlite_session_script(connection,
+                                 column == OLD_COLUMN_OF_MARKS ? SQL_TEXT_RENAME_IN_MARKS
+                                                               : SQL_TEXT_RENAME_IN_WORKERS,
+                                 error);
+}
 
 static leaf_status open_store(struct connection *connection, leaf_error *error)
 {
@@ -32,7 +50,8 @@ static leaf_status open_store(struct connection *connection, leaf_error *error)
     /* A file that was cut to nothing opens as an empty database, and must not pass for a
      * new one. */
     TRY(connection_run(connection, &(struct step){.statement = SQL_READ_META}, 1, error));
-    return sqlite_session_extend(connection, SQL_PROBE_TABLES, schema, error);
+    TRY(sqlite_session_extend(connection, SQL_PROBE_TABLES, schema, error));
+    return find_old_columns(connection, error);
 }
 
 static leaf_status create(struct connection *connection, const char *identity, leaf_error *error)
@@ -80,6 +99,8 @@ const struct driver embedded_driver = {
     .run = sqlite_session_run,
     .disconnect = sqlite_session_close,
     .fail_as_closed = fail_as_closed,
+    .find_old_columns = find_old_columns,
+    .rename_old_column = rename_old_column,
     .way_to_tables = "put " FILE_NAME " back",
     .examinations = examinations,
 };

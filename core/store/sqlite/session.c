@@ -1,12 +1,14 @@
 #include "store/sqlite/session.h"
 
 #include "base/error.h"
+#include "store/fence.h"
 #include "system/data_dir.h"
 #include "system/fork_guard.h"
 
 #include <assert.h>
 #include <sqlite3.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A rollback journal, since WAL mode can corrupt a file that several processes write (up to SQLite
@@ -14,13 +16,14 @@
 static const char session_setup[] = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = EXTRA";
 
 enum {
-    STATEMENTS_MAX = 96,
+    STATEMENTS_MAX = SQL_COMMON_COUNT + 8,
     LOCK_WAIT_MS = 2000,
 };
 
 struct session {
     sqlite3 *db;
-    bool has_turn; /* inside the fork guard, as for the whole of a transaction */
+    bool has_turn;     /* inside the fork guard, as for the whole of a transaction */
+    bool met_format_1; /* so what is compiled may name old columns */
     char path[PATH_MAX];
     const struct statement *statements;
     sqlite3_stmt *compiled[STATEMENTS_MAX];
@@ -125,12 +128,17 @@ void sqlite_session_close(struct connection *connection)
     free(session);
 }
 
-static sqlite3_stmt *prepare(struct session *session, int statement)
+static sqlite3_stmt *prepare(struct connection *connection, int statement)
 {
+    struct session *session = connection->session;
     assert(statement < STATEMENTS_MAX);
     sqlite3_stmt **compiled = &session->compiled[statement];
     if (*compiled == NULL) {
-        sqlite3_prepare_v2(session->db, session->statements[statement].sql, -1, compiled, NULL);
+        char *sql = allocated(strdup(session->statements[statement].sql));
+        fence_respell(connection, sql);
+        session->met_format_1 |= connection->old_columns != 0;
+        sqlite3_prepare_v2(session->db, sql, -1, compiled, NULL);
+        free(sql);
     }
     return *compiled;
 }
@@ -140,7 +148,7 @@ leaf_status sqlite_session_extend(struct connection *connection, int probe, cons
 {
     struct session *session = connection->session;
     take_turn(session);
-    const bool whole = prepare(session, probe) != NULL;
+    const bool whole = prepare(connection, probe) != NULL;
     end_turn_unless_in_transaction(session);
     if (whole) {
         return LEAF_OK;
@@ -177,9 +185,10 @@ static void deliver_row(sqlite3_stmt *compiled, const char *columns, const struc
     step->on_row(step->context, row);
 }
 
-static bool run_step(struct session *session, struct step *step)
+static bool run_step(struct connection *connection, struct step *step)
 {
-    sqlite3_stmt *compiled = prepare(session, step->statement);
+    struct session *session = connection->session;
+    sqlite3_stmt *compiled = prepare(connection, step->statement);
     if (compiled == NULL) {
         return false;
     }
@@ -207,15 +216,31 @@ static bool run_step(struct session *session, struct step *step)
     return true;
 }
 
+/* A statement with an old column fails, having done nothing, once the store is fenced. */
+static leaf_status run_respelled(struct connection *connection, struct step *step,
+                                 leaf_error *error)
+{
+    struct session *session = connection->session;
+    if (sqlite3_errcode(session->db) != SQLITE_ERROR || !session->met_format_1) {
+        return session_fail(connection, error);
+    }
+    session->met_format_1 = false;
+    TRY(connection->driver->find_old_columns(connection, error));
+    take_turn(session);
+    session->met_format_1 = true;
+    sqlite3_finalize(session->compiled[step->statement]);
+    session->compiled[step->statement] = NULL;
+    return run_step(connection, step) ? LEAF_OK : session_fail(connection, error);
+}
+
 leaf_status sqlite_session_run(struct connection *connection, struct step *steps, size_t count,
                                leaf_error *error)
 {
     struct session *session = connection->session;
     take_turn(session);
     for (size_t i = 0; i < count; i++) {
-        if (!run_step(session, &steps[i])) {
-            return session_fail(connection, error);
-        }
+        TRY(run_step(connection, &steps[i]) ? LEAF_OK
+                                            : run_respelled(connection, &steps[i], error));
     }
     end_turn_unless_in_transaction(session);
     return LEAF_OK;

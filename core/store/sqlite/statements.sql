@@ -66,5 +66,15 @@ UPDATE variables SET held = (SELECT count(*) {tags_that_meet_terms})
 PRAGMA temp_store = MEMORY;
 CREATE TEMP TABLE variables AS SELECT 0 AS open, 0 AS held, '' AS site
 
+--> LIST_OLD_COLUMNS
+SELECT 1 FROM pragma_table_info('leaf_worker') WHERE name = 'holder'
+UNION ALL SELECT 2 FROM pragma_table_info('leaf_mark') WHERE name = 'drop_below'
+
+--> RENAME_IN_WORKERS
+ALTER TABLE leaf_worker RENAME holder TO held_by
+
+--> RENAME_IN_MARKS
+ALTER TABLE leaf_mark RENAME drop_below TO drop_under
+
 --> VERIFY_FILE
 PRAGMA quick_check(1)
