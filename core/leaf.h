@@ -338,6 +338,22 @@ typedef struct leaf_snowflake {
 LEAF_CHECKED leaf_status leaf_snowflake_decode(const leaf_settings *settings, int64_t id,
                                                leaf_snowflake *parts, leaf_error *error);
 
+/* ---- Lanes ----------------------------------------------------------------------------------- */
+
+/* A store issues only from the lanes that it owns. A set of them has a bit for each. */
+enum {
+    LEAF_LANES = 10,
+    LEAF_LANES_SIZE = 2 * LEAF_LANES,
+    LEAF_OWNER_SIZE = 256,
+};
+
+/* The lane of a counter's value or an opaque ID's position, and that of a snowflake worker. */
+int leaf_lane_of_value(int64_t value);
+int leaf_lane_of_worker(int64_t worker);
+
+/* Writes a list such as "0-4,7", and returns `text`. */
+const char *leaf_lanes_text(unsigned lanes, char text[LEAF_LANES_SIZE]);
+
 /* ---- What a node is doing -------------------------------------------------------------------- */
 
 enum {
@@ -372,6 +388,10 @@ typedef struct leaf_store_view {
      * node looks. */
     bool unflushed, asynchronous;
     char risks[1024];
+    unsigned lanes; /* that it owns; 0 until they are known */
+    /* For each other lane, the identity and the address of the store that had it when this one last
+     * took part in a split. Empty if that is not known. */
+    char lane_owners[LEAF_LANES][LEAF_OWNER_SIZE];
 } leaf_store_view;
 
 void leaf_view_store(leaf_node *node, leaf_store_view *view);

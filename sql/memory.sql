@@ -23,3 +23,11 @@ CREATE TABLE IF NOT EXISTS opaque_key (
   store TEXT NOT NULL PRIMARY KEY,
   value TEXT NOT NULL CHECK (length(value) = 64 AND value NOT GLOB '*[^0-9a-f]*')
 ) STRICT, WITHOUT ROWID;
+
+-- The lanes that the store has been seen to lack.
+CREATE TABLE IF NOT EXISTS lane (
+  store TEXT    NOT NULL,
+  lane  INTEGER NOT NULL CHECK (lane BETWEEN 0 AND 9),
+  owner TEXT    NOT NULL,
+  PRIMARY KEY (store, lane)
+) STRICT, WITHOUT ROWID;

@@ -25,6 +25,7 @@ leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view, leaf_error
     TRY(standing_survey(&store->connection, 0, &survey, error));
     *view = (leaf_store_view){.held = hold_is_pending(&survey),
                               .in_doubt = hold_left_doubt(&survey.standing)};
+    lane_map_show(&meta.lanes, view);
     snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, meta.identity);
     return LEAF_OK;
 }

@@ -21,6 +21,8 @@ enum {
     SAVE_FLOOR,
     RECALL_KEY,
     SAVE_KEY,
+    RECALL_LANES,
+    SAVE_LANE,
 };
 
 #define FLOORS "SELECT biz_tag, digits, high_water, stride, generation FROM floor WHERE store = ?1"
@@ -44,6 +46,8 @@ static const struct statement statements[] = {
                     ""},
     [RECALL_KEY] = {"SELECT value FROM opaque_key WHERE store = ?1", "t"},
     [SAVE_KEY] = {"INSERT OR IGNORE INTO opaque_key (store, value) VALUES (?1, ?2)", ""},
+    [RECALL_LANES] = {"SELECT lane, owner FROM lane WHERE store = ?1", "nt"},
+    [SAVE_LANE] = {"INSERT OR REPLACE INTO lane VALUES (?1, ?2, ?3)", ""},
 };
 
 /* Unlike a store, a memory that has gone missing may start afresh at any time. */
@@ -53,7 +57,7 @@ static leaf_status open_memory(struct connection *connection, leaf_error *error)
     TRY(sqlite_session_open(connection, "memory.db", error));
     /* A file that was cut to nothing must not pass for an older one. */
     TRY(sqlite_session_script(connection, "SELECT 1 FROM floor LIMIT 0", error));
-    return sqlite_session_extend(connection, RECALL_HOME, schema, error);
+    return sqlite_session_extend(connection, RECALL_LANES, schema, error);
 }
 
 static const struct driver memory_file = {statements, .connect = open_memory,
@@ -180,4 +184,32 @@ leaf_status memory_save_secret(const struct home *home, const char *secret, leaf
 {
     struct step save = {SAVE_KEY, .arguments = ARGUMENTS(TEXT(home->key), TEXT(secret))};
     return run(home->config, &save, 1, error);
+}
+
+static void note_lane(void *context, const struct value *row)
+{
+    struct lane_map *map = context;
+    const unsigned lane = (unsigned)row[0].number % LANE_COUNT;
+    map->own &= (lane_set) ~(1U << lane);
+    snprintf(map->owners[lane], LEAF_OWNER_SIZE, "%s", row[1].text);
+}
+
+leaf_status memory_recall_lanes(const struct home *home, struct lane_map *map, leaf_error *error)
+{
+    *map = (struct lane_map){.own = ALL_LANES};
+    struct step recall = {RECALL_LANES, ARGUMENTS(TEXT(home->key)), note_lane, .context = map};
+    return run(home->config, &recall, 1, error);
+}
+
+leaf_status memory_save_lanes(const struct home *home, const struct lane_map *map,
+                              leaf_error *error)
+{
+    struct connection connection = {&memory_file, .config = home->config};
+    TRY(connection_run(&connection, &(struct step){.statement = BEGIN}, 1, error));
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        struct step save = {SAVE_LANE, .arguments = ARGUMENTS(TEXT(home->key), NUMBER(lane),
+                                                              TEXT(map->owners[lane]))};
+        TRY(lanes_have(map->own, lane) ? LEAF_OK : connection_run(&connection, &save, 1, error));
+    }
+    return run_and_close(&connection, &(struct step){.statement = COMMIT}, 1, error);
 }

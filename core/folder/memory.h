@@ -14,7 +14,7 @@ struct home {
     const struct config *config;
     char identity[META_SIZE];   /* empty while the store has none */
     char address[ADDRESS_SIZE]; /* where it was last found; empty if the folder has no home */
-    char key[ADDRESS_SIZE];     /* under which its floors and secret are kept */
+    char key[ADDRESS_SIZE];     /* under which its floors, secret and lanes are kept */
 };
 
 /* Fills in a home whose `config` is set. */
@@ -54,5 +54,11 @@ LEAF_CHECKED leaf_status memory_recall_secret(const struct home *home, char secr
                                               leaf_error *error);
 LEAF_CHECKED leaf_status memory_save_secret(const struct home *home, const char *secret,
                                             leaf_error *error);
+
+/* A lane that has been saved as another store's stays so. */
+LEAF_CHECKED leaf_status memory_recall_lanes(const struct home *home, struct lane_map *map,
+                                             leaf_error *error);
+LEAF_CHECKED leaf_status memory_save_lanes(const struct home *home, const struct lane_map *map,
+                                           leaf_error *error);
 
 #endif

@@ -14,6 +14,54 @@ int lanes_lowest(lane_set lanes)
     return __builtin_ctz(lanes);
 }
 
+int leaf_lane_of_value(int64_t value)
+{
+    return (int)(value / LANE_BLOCK % LANE_COUNT);
+}
+
+int leaf_lane_of_worker(int64_t worker)
+{
+    return (int)(worker % LANE_COUNT);
+}
+
+static bool is_lane(char digit)
+{
+    return digit >= '0' && digit <= '9';
+}
+
+lane_set lanes_read(const char *text)
+{
+    for (unsigned lanes = 0; is_lane(*text);) {
+        const char *last = text[1] == '-' ? text + 2 : text;
+        if (!is_lane(*last) || *last < *text || (last[1] != ',' && last[1] != '\0')) {
+            break;
+        }
+        lanes |= (2U << (*last - '0')) - (1U << (*text - '0'));
+        if (last[1] == '\0') {
+            return (lane_set)lanes;
+        }
+        text = last + 2;
+    }
+    return 0;
+}
+
+const char *leaf_lanes_text(unsigned lanes, char text[LEAF_LANES_SIZE])
+{
+    char *end = text;
+    lanes &= ALL_LANES;
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        const bool follows = lanes << 1 >> lane & 1, precedes = lanes >> (lane + 1) & 1;
+        if ((lanes >> lane & 1) && !(follows && precedes)) {
+            if (end != text) {
+                *end++ = follows ? '-' : ',';
+            }
+            *end++ = (char)('0' + lane);
+        }
+    }
+    *end = '\0';
+    return text;
+}
+
 leaf_range lanes_stretch(lane_set lanes, int64_t from, int64_t count)
 {
     leaf_range stretch = {from, lanes == ALL_LANES ? INT64_MAX : from};

@@ -9,12 +9,20 @@
 typedef uint16_t lane_set;
 
 enum {
-    LANE_COUNT = 10,
+    LANE_COUNT = LEAF_LANES,
     ALL_LANES = (1 << LANE_COUNT) - 1,
     LANE_BLOCK = 1000000,
 };
 
+static inline bool lanes_have(lane_set lanes, int lane)
+{
+    return lanes >> lane & 1;
+}
+
 int lanes_lowest(lane_set lanes);
+
+/* Reads a list such as "0-4,7". It returns 0 for anything else. */
+lane_set lanes_read(const char *text);
 
 /* The first stretch, or what is left of one, that has `count` values from `from` up. `count` is 1
  * to LANE_BLOCK. If there is none, it is empty and at INT64_MAX. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "folder/home.h"
+#include "membership/known_lanes.h"
 #include "membership/risks.h"
 
 #include <stdio.h>
@@ -27,6 +28,7 @@ struct contact {
     leaf_error state;
     char identity[META_SIZE];
     struct risks risks;
+    struct known_lanes lanes;
     /* The rest is its thread's alone. */
     bool started;       /* leaf_open has got past the first try */
     bool bound;         /* the folder is known to be the store's */
@@ -160,6 +162,8 @@ static leaf_status check_store(struct contact *contact, struct connection *conne
     }
     contact->unbound_us = 0;
     TRY(membership_survey(contact->membership, connection, error));
+    TRY(known_lanes_agree(&contact->lanes, contact->runtime, contact->home, connection, &meta,
+                          error));
     TRY(snowflake_check_store(contact->snowflake, connection, &meta, !contact->made, error));
     TRY(counters_check_store(contact->counters, connection, &meta, error));
     TRY(expire_members(contact, connection, error));
@@ -276,6 +280,7 @@ leaf_status contact_state(const struct contact *contact, leaf_error *error)
 void contact_view(const struct contact *contact, leaf_store_view *view)
 {
     snprintf(view->identity, sizeof view->identity, "%.*s", 2 * IDENTITY_BYTES, contact->identity);
+    lane_map_show(&contact->lanes.map, view);
     view->unflushed = contact->risks.unflushed;
     view->asynchronous = contact->risks.asynchronous;
     memcpy(view->risks, contact->risks.text, sizeof view->risks);

@@ -28,8 +28,9 @@ struct membership {
     int64_t synced_us;
     struct survey survey;
     struct watch watch;
-    int64_t serial;      /* of its last commit before that survey */
-    int64_t epoch;       /* in which it has checked in */
+    int64_t serial; /* of its last commit before that survey */
+    int64_t epoch;  /* in which it has checked in */
+    lane_set lanes;
     int64_t recorded_ms; /* when its row was last up to date */
     struct {
         int64_t epoch; /* in which it has put back its floors */
@@ -232,7 +233,8 @@ static leaf_status record_itself(struct membership *membership, struct connectio
                             .epoch = survey->standing.epoch};
     connection->pass =
         (struct pass){member.epoch, member.id, membership->serial,
-                      .next_serial = larger(membership->serial, survey->own.serial) + 1};
+                      .next_serial = larger(membership->serial, survey->own.serial) + 1,
+                      .lanes = membership->lanes};
     const int64_t new_starts = member.starts - survey->own.starts;
     TRY(heartbeat_send(membership->heartbeat, connection, &member, new_starts,
                        checks_in || new_starts > 0, error));
@@ -257,7 +259,7 @@ static struct clearance clearance_of(const struct membership *membership)
                                   .doubted = standing->phase == PHASE_DOUBTED,
                                   standing->opaque_skipped,
                                   INT64_MAX,
-                                  ALL_LANES};
+                                  membership->lanes};
     /* A lease need not await the silent nodes if it keeps clear of their workers. */
     if (standing->phase == PHASE_HELD) {
         const bool early = clock_steady_us() - membership->watch.began_us < HOLD_MIN_US;
@@ -309,6 +311,7 @@ leaf_status membership_attend(struct membership *membership, struct connection *
 {
     struct survey *survey = &membership->survey;
     const int64_t began_us = clock_steady_us();
+    membership->lanes = connection->pass.lanes;
     bool told = true;
     if (survey->standing.phase != PHASE_OPEN) {
         TRY(must_check_in(membership) ? testify(membership, connection, &told, error) : LEAF_OK);
@@ -339,7 +342,7 @@ void membership_free(struct membership *membership, bool saved)
                                 .epoch = membership->epoch, .stopped = true};
         if (link_usable_at_us(membership->link) <= clock_steady_us()) {
             leaf_error error;
-            struct loan loan = link_borrow(membership->link);
+            struct loan loan = link_borrow_to_leave(membership->link);
             if (heartbeat_send(membership->heartbeat, &loan.connection, &member, 0, true, &error) !=
                 LEAF_OK) {
                 runtime_log(membership->runtime, LEAF_LOG_WARN, "cannot record the stop: %s",

@@ -16,8 +16,9 @@ struct membership *membership_new(struct runtime *runtime, struct link *link,
 void membership_free(struct membership *membership, bool saved);
 
 /* These two block, and take the lock themselves. The first looks at the store, and begins a hold if
- * one is due. The connection may then put back what the store has lost. The second checks in, gives
- * the link its clearance and the connection its pass, and says when to come again. */
+ * one is due. The connection may then put back what the store has lost, and its pass must get the
+ * lanes. The second checks in, gives the link its clearance and the connection its pass, and says
+ * when to come again. */
 LEAF_CHECKED leaf_status membership_survey(struct membership *membership,
                                            struct connection *connection, leaf_error *error);
 LEAF_CHECKED leaf_status membership_attend(struct membership *membership,

@@ -79,8 +79,9 @@ leaf_status claim_check(struct claim *claim, struct connection *connection,
     const bool forgotten = !own && row.span.from_ms < saved[SINCE_MS];
     const bool released = row.span.token == 0 && !forgotten;
     const bool still_last = released && saved[SINCE_MS] != 0 && row.span.from_ms == saved[SINCE_MS];
-    if (!own && !forgotten && !released) {
-        *ruling = (struct ruling){.verdict = CLAIM_TAKEN};
+    const bool foreign = !lanes_have(connection->pass.lanes, leaf_lane_of_worker(row.span.worker));
+    if (foreign || (!own && !forgotten && !released)) {
+        *ruling = (struct ruling){.verdict = foreign ? CLAIM_FOREIGN : CLAIM_TAKEN};
         return saved[SINCE_MS] != 0 ? save(claim, 0, saved[UNTIL_MS], error) : LEAF_OK;
     }
     if (released && !still_last && !claimant.may_take) {

@@ -26,6 +26,7 @@ struct ruling {
     enum {
         CLAIM_HELD,
         CLAIM_TAKEN,
+        CLAIM_FOREIGN, /* the worker is outside the lanes of the pass */
         CLAIM_UNDECIDED,
     } verdict;
     int64_t predecessor_ms; /* where the time of an earlier holder ends, if it must be heeded */

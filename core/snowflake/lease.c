@@ -32,8 +32,9 @@ static int64_t span_length_ms(const struct lease *lease)
 static leaf_status take_worker(struct lease *lease, struct loan *loan, struct span span,
                                leaf_error *error)
 {
-    static const char no_worker[] = "every snowflake worker from leaf.snowflake.lease_from up is "
-                                    "taken (see `leafctl worker list`)";
+    static const char no_worker[] =
+        "every snowflake worker from leaf.snowflake.lease_from up is "
+        "taken, or in another store's lanes (see `leafctl worker list`)";
 
     span.token = (int64_t)(random_number() >> 1);
     const int64_t free_by_ms = smaller(span.from_ms, loan->clearance.lease_horizon_ms);
@@ -57,6 +58,16 @@ static leaf_status take_worker(struct lease *lease, struct loan *loan, struct sp
 static leaf_status keep_worker(struct lease *lease, struct loan *loan, struct span span,
                                int64_t until_ms, leaf_error *error)
 {
+    if (!lanes_have(loan->clearance.lanes, leaf_lane_of_worker(span.worker))) {
+        /* The span serves until there is another, since the other store has been told of it. */
+        runtime_log(lease->runtime, LEAF_LOG_INFO,
+                    "the lane of snowflake worker %" PRId64
+                    " has gone to another store; leasing anew",
+                    span.worker);
+        lease->can_grow = false;
+        chore_wake(lease->chore);
+        return LEAF_OK;
+    }
     /* Another node may have had the later time, and is yet to put that back. */
     until_ms = loan->clearance.lease_horizon_ms < 0 ? 0 : until_ms;
     enum lease_state state;
@@ -133,7 +144,7 @@ void lease_free(struct lease *lease)
     const int64_t end_ms = snowflake_release(lease->snowflake);
     if (span.worker >= 0) {
         leaf_error error;
-        struct loan loan = link_borrow(lease->link);
+        struct loan loan = link_borrow_to_leave(lease->link);
         if (ledger_give_back(&loan.connection, &span, end_ms, span.token, &error) != LEAF_OK) {
             runtime_log(lease->runtime, LEAF_LOG_WARN,
                         "snowflake worker %" PRId64 " stays reserved until its span ends: %s",

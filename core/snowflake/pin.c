@@ -100,9 +100,29 @@ void pin_do_without_store(struct pin *pin)
     begin(pin, 0);
 }
 
+static void explain_refusal(const struct pin *pin, struct ruling ruling, lane_set lanes,
+                            leaf_error *error)
+{
+    const int64_t worker = pin->runtime->config.snowflake.pinned_worker;
+    char text[LEAF_LANES_SIZE];
+    if (ruling.verdict == CLAIM_FOREIGN) {
+        error_set(error, LEAF_MISCONFIGURED,
+                  "snowflake worker %" PRId64 " is in lane %d, which belongs to another store; set "
+                  "leaf.snowflake.worker to one whose last digit is in %s",
+                  worker, leaf_lane_of_worker(worker), leaf_lanes_text(lanes, text));
+    } else {
+        error_set(error, LEAF_MISCONFIGURED,
+                  "snowflake worker %" PRId64
+                  " is claimed by another node (see `leafctl worker list`); "
+                  "give each its own leaf.snowflake.worker, or if that node is gone for good, run "
+                  "`leafctl worker release %" PRId64 "`",
+                  worker, worker);
+    }
+}
+
 leaf_status pin_claim(struct pin *pin, struct connection *connection, bool first, leaf_error *error)
 {
-    static const char taken[] = "another node holds the pinned snowflake worker";
+    static const char taken[] = "another node or store holds the pinned snowflake worker";
 
     runtime_lock(pin->runtime);
     const struct clearance clearance = link_clearance(pin->link);
@@ -115,18 +135,13 @@ leaf_status pin_claim(struct pin *pin, struct connection *connection, bool first
 
     struct ruling ruling;
     TRY(claim_check(pin->claim, connection, claimant, &ruling, error));
+    const bool refused = ruling.verdict == CLAIM_TAKEN || ruling.verdict == CLAIM_FOREIGN;
     runtime_lock(pin->runtime);
     if (ruling.verdict == CLAIM_HELD &&
         (!pin->claimed || pin->is_new || ruling.predecessor_ms > 0)) {
         begin(pin, ruling.predecessor_ms);
-    } else if (ruling.verdict == CLAIM_TAKEN) {
-        const int64_t worker = pin->runtime->config.snowflake.pinned_worker;
-        error_set(error, LEAF_MISCONFIGURED,
-                  "snowflake worker %" PRId64
-                  " is claimed by another node (see `leafctl worker list`); "
-                  "give each its own leaf.snowflake.worker, or if that node is gone for good, run "
-                  "`leafctl worker release %" PRId64 "`",
-                  worker, worker);
+    } else if (refused) {
+        explain_refusal(pin, ruling, connection->pass.lanes, error);
         pin->claimed = false;
         snowflake_release(pin->snowflake);
         if (!first) {
@@ -134,7 +149,7 @@ leaf_status pin_claim(struct pin *pin, struct connection *connection, bool first
         }
     }
     runtime_unlock(pin->runtime);
-    return ruling.verdict == CLAIM_TAKEN && first ? LEAF_MISCONFIGURED : LEAF_OK;
+    return refused && first ? LEAF_MISCONFIGURED : LEAF_OK;
 }
 
 void pin_close(struct pin *pin)
@@ -148,7 +163,7 @@ void pin_close(struct pin *pin)
         runtime_log(pin->runtime, LEAF_LOG_WARN, "%s", error.message);
     }
     if (pin->claimed && link_is_attached(pin->link)) {
-        struct loan loan = link_borrow(pin->link);
+        struct loan loan = link_borrow_to_leave(pin->link);
         if (claim_release(pin->claim, &loan.connection, end_ms, &error) != LEAF_OK) {
             runtime_log(pin->runtime, LEAF_LOG_WARN,
                         "the pinned snowflake worker stays claimed by this data folder: %s",

@@ -27,6 +27,9 @@ SELECT {open}
 --> in_epoch(epoch)
 FROM leaf_store WHERE id = 1 AND epoch = :epoch AND site = {site}
 
+--> in_lanes(epoch, lanes)
+{in_epoch} AND (SELECT value FROM leaf_meta WHERE name = 'lanes' {sharing}) = :lanes
+
 --> SIGN(node, serial, next)
 UPDATE leaf_node SET serial = {noting}({greatest}(serial + 1, :next))
 WHERE {open} AND id = :node AND serial >= :serial AND {is_writer} {returning_serial}
@@ -50,6 +53,14 @@ SELECT name, value FROM leaf_meta
 
 --> PUT_META(name, value)
 INSERT INTO leaf_meta (name, value) VALUES (:name, :value) {or_update(name)} value = :value
+
+--> OFFER_OWNER(name, value, lanes)
+{insert_new} INTO leaf_meta (name, value)
+SELECT :name, :value FROM leaf_meta WHERE {open} AND name = 'lanes' AND value = :lanes
+{or_pass(name)}
+
+--> CHANGE_LANES(new, old)
+UPDATE leaf_meta SET value = :new WHERE {open} AND name = 'lanes' AND value = :old
 
 -- ---- Tags and marks -----------------------------------------------------------------------------
 

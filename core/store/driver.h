@@ -77,6 +77,7 @@ struct pass {
     int64_t serial,
         next_serial;    /* of its last commit, and a higher one than any that it has sent */
     bool keeps_session; /* a new one may reach another store than was just identified */
+    uint16_t lanes;     /* it writes only while the store owns just these; 0 for whichever */
 };
 
 /* The columns that have another name in format 1. */

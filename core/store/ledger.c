@@ -46,13 +46,22 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
                            "it has changed since this node last looked");
 }
 
+static int opening(const struct pass *pass, enum kind kind)
+{
+    return pass->epoch == 0                      ? SQL_OPEN
+           : pass->lanes == 0 || kind == READING ? SQL_OPEN_IN_EPOCH
+                                                 : SQL_OPEN_IN_LANES;
+}
+
 /* Runs `steps` between those that guard them. */
 static leaf_status transact(struct connection *connection, enum kind kind, struct step *steps,
                             size_t count, leaf_error *error)
 {
     struct pass *pass = &connection->pass;
     TRY(pass->keeps_session ? LEAF_OK : connection_refresh(connection, error));
-    const struct value server = TEXT(connection->server), epoch = NUMBER(pass->epoch);
+    char lanes[LEAF_LANES_SIZE];
+    const struct value server = TEXT(connection->server);
+    const struct value known[] = {NUMBER(pass->epoch), TEXT(leaf_lanes_text(pass->lanes, lanes))};
     const struct value signature[] = {NUMBER(pass->node), NUMBER(pass->serial),
                                       NUMBER(pass->next_serial)};
     const bool signs = kind == WRITING && pass->node != 0;
@@ -68,7 +77,7 @@ static leaf_status transact(struct connection *connection, enum kind kind, struc
         connection->site_found_us = now_us;
         *end++ = (struct step){SQL_FIND_SITE, .arguments = &server};
     }
-    *end++ = (struct step){pass->epoch != 0 ? SQL_OPEN_IN_EPOCH : SQL_OPEN, .arguments = &epoch};
+    *end++ = (struct step){opening(pass, kind), .arguments = known};
     if (kind != WRITING) {
         *end++ = ask;
         gate = (struct gate){false, end, count};
@@ -161,11 +170,11 @@ static void note_meta(void *context, const struct value *row)
     const struct {
         const char *name;
         char *text;
-    } fields[] = {{META_FORMAT, meta->format},
-                  {META_IDENTITY, meta->identity},
-                  {META_LAYOUT, meta->layout},
-                  {META_SECRET, meta->secret},
-                  {META_EDIT, meta->edit}};
+    } fields[] = {{META_FORMAT, meta->format},   {META_IDENTITY, meta->identity},
+                  {META_LAYOUT, meta->layout},   {META_SECRET, meta->secret},
+                  {META_EDIT, meta->edit},       {META_ORIGIN, meta->origin},
+                  {META_LANES, meta->lanes_text}};
+    lane_map_note(&meta->lanes, row[0].text, row[1].text);
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         if (strcmp(row[0].text, fields[i].name) == 0) {
             snprintf(fields[i].text, META_SIZE, "%s", row[1].text);
@@ -173,10 +182,10 @@ static void note_meta(void *context, const struct value *row)
     }
 }
 
-leaf_status ledger_read_meta(struct connection *connection, struct meta *meta, leaf_error *error)
+leaf_status ledger_inspect_meta(struct connection *connection, struct meta *meta, leaf_error *error)
 {
     /* The row is missing for a moment while another node makes the tables. */
-    *meta = (struct meta){.format = STORE_FORMAT};
+    *meta = (struct meta){.format = STORE_FORMAT, .lanes.own = ALL_LANES};
     TRY(ledger_read(connection, (struct step){SQL_READ_META, .on_row = note_meta, meta}, error));
     if (strcmp(meta->format, STORE_FORMAT) != 0 && strcmp(meta->format, "1") != 0) {
         return connection_fail(
@@ -184,6 +193,24 @@ leaf_status ledger_read_meta(struct connection *connection, struct meta *meta, l
             "the store has format %s, and this release knows none after " STORE_FORMAT
             "; upgrade it",
             meta->format);
+    }
+    return LEAF_OK;
+}
+
+leaf_status ledger_read_meta(struct connection *connection, struct meta *meta, leaf_error *error)
+{
+    TRY(ledger_inspect_meta(connection, meta, error));
+    if (strcmp(meta->lanes_text, NO_LANES_YET) == 0) {
+        return connection_fail(connection, STORE_REFUSED, error,
+                               "this store awaits %s; run that `leafctl store split` again to "
+                               "finish it",
+                               meta->origin);
+    }
+    if (meta->lanes.own == 0) {
+        return connection_fail(connection, STORE_REFUSED, error,
+                               "the lanes in leaf_meta, \"%s\", have been edited; put the original "
+                               "back, which is a list such as 0-4,7",
+                               meta->lanes_text);
     }
     return LEAF_OK;
 }

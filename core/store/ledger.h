@@ -7,7 +7,7 @@
 #ifndef LEAF_LEDGER_H
 #define LEAF_LEDGER_H
 
-#include "store/driver.h"
+#include "store/lane_map.h"
 
 /* Each is a whole transaction in one round trip, so no lock is held while the database waits for a
  * node. The writes must be conditional on `open`, and their rows are of no use if this fails. */
@@ -41,6 +41,7 @@ leaf_status ledger_explain_tables(const struct connection *connection, leaf_erro
 #define META_LAYOUT "snowflake_layout"
 #define META_SECRET "opaque_key"
 #define META_SEALED "sealed"  /* of a store that has been moved: the URL of the target */
+#define META_ORIGIN "origin"  /* of the target of a split: its lanes, and the source's identity */
 #define META_EDIT "last_edit" /* changes whenever nodes must drop IDs that they hold */
 
 enum {
@@ -51,10 +52,14 @@ enum {
 /* Text that is not recorded is empty. The identity and the secret are hexadecimal. */
 struct meta {
     char format[META_SIZE], identity[META_SIZE], layout[META_SIZE], secret[META_SIZE],
-        edit[META_SIZE];
+        edit[META_SIZE], origin[META_SIZE], lanes_text[META_SIZE];
+    struct lane_map lanes; /* all of them, if none are recorded */
 };
 
-/* Refuses a format that this release does not know. */
+/* Both refuse a format that this release does not know. The second also refuses a store that has no
+ * lanes, as the target of an unfinished split. */
+LEAF_CHECKED leaf_status ledger_inspect_meta(struct connection *connection, struct meta *meta,
+                                             leaf_error *error);
 LEAF_CHECKED leaf_status ledger_read_meta(struct connection *connection, struct meta *meta,
                                           leaf_error *error);
 

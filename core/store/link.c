@@ -108,7 +108,7 @@ void link_clear(struct link *link, struct clearance clearance)
     link->clearance = clearance;
     link->attached = link->ever_attached = true;
     if (before.epoch != clearance.epoch || before.held != clearance.held ||
-        before.lease_horizon_ms != clearance.lease_horizon_ms) {
+        before.lease_horizon_ms != clearance.lease_horizon_ms || before.lanes != clearance.lanes) {
         wake_watchers(link);
     }
 }
@@ -120,7 +120,8 @@ void link_withdraw(struct link *link)
 
 bool link_honours(const struct link *link, const struct loan *loan)
 {
-    return link->clearance.epoch == loan->clearance.epoch;
+    return link->clearance.epoch == loan->clearance.epoch &&
+           link->clearance.lanes == loan->clearance.lanes;
 }
 
 struct clearance link_clearance(const struct link *link)
@@ -174,9 +175,16 @@ struct loan link_borrow(struct link *link)
     link->last_sent = larger(link->last_sent, link->serial) + 1;
     loan.connection.pass =
         (struct pass){loan.clearance.epoch != 0 ? loan.clearance.epoch : -1, loan.clearance.node,
-                      link->serial, .next_serial = link->last_sent};
+                      link->serial, .next_serial = link->last_sent, .lanes = loan.clearance.lanes};
     runtime_unlock(link->runtime);
     close_all(&retired);
+    return loan;
+}
+
+struct loan link_borrow_to_leave(struct link *link)
+{
+    struct loan loan = link_borrow(link);
+    loan.connection.pass.lanes = 0;
     return loan;
 }
 

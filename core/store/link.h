@@ -25,7 +25,7 @@ struct clearance {
     int64_t opaque_skipped;
     int64_t
         lease_horizon_ms; /* a worker may be leased if its last span ended by then; -1 for none */
-    lane_set lanes;       /* the store's throughout the epoch */
+    lane_set lanes;       /* a write takes effect only while they are the store's */
 };
 
 /* The store is attached from now until its tables vanish. A pass that fails withdraws the
@@ -58,6 +58,9 @@ struct loan {
  * if it failed. */
 struct loan link_borrow(struct link *link);
 void link_return(struct link *link, struct loan *loan, const leaf_error *error);
+
+/* For giving back and signing off, which a change of lanes must not prevent. */
+struct loan link_borrow_to_leave(struct link *link);
 
 /* Whether the clearance of a loan still stands. If not, what it reserved may have been missed when
  * the node put back what it had, and must be thrown away. */

@@ -20,6 +20,8 @@
     X(FIND_SITE, "")                                                                               \
     /* epoch; as OPEN, but only if leaf_store has that epoch, and the site last found */           \
     X(OPEN_IN_EPOCH, "")                                                                           \
+    /* epoch, lanes; the same, if the row `lanes` has that text, which then cannot change */       \
+    X(OPEN_IN_LANES, "")                                                                           \
     /* node, serial, next serial -> serial; raises the node's serial unless it has fallen below    \
      * the first, or the server has turned read-only, as it may during a wait for a lock */        \
     X(SIGN, "n")                                                                                   \
@@ -34,6 +36,12 @@
     /* name, value; the first leaves a row that exists alone */                                    \
     X(OFFER_META, "")                                                                              \
     X(PUT_META, "")                                                                                \
+    /* Waits for the transactions that are open in the lanes, and keeps new ones waiting. */       \
+    X(LOCK_LANES, "")                                                                              \
+    /* name, value, lanes; as OFFER_META, if the row `lanes` has that text */                      \
+    X(OFFER_OWNER, "")                                                                             \
+    /* new text, old text */                                                                       \
+    X(CHANGE_LANES, "")                                                                            \
                                                                                                    \
     /* tags -> tag, max_id, step, digits, high_water, stride, generation, drop_below, held; a row  \
      * for each mark, or one with NULLs for a tag that has none */                                 \

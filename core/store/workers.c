@@ -76,6 +76,7 @@ leaf_status ledger_replace_worker(struct connection *connection, const struct wo
 /* Goes down the workers, whose rows come highest first, to the free one that is wanted. */
 struct search {
     int64_t free_by_ms;
+    lane_set lanes;
     int64_t next;           /* the highest worker that is yet to be considered */
     int64_t to_pass;        /* free ones; negative once the search is over */
     struct worker_row best; /* its worker is -1 while none is free */
@@ -83,7 +84,8 @@ struct search {
 
 static void consider(struct search *search, struct worker_row row)
 {
-    if (search->to_pass >= 0 && row.span.until_ms <= search->free_by_ms) {
+    if (search->to_pass >= 0 && row.span.until_ms <= search->free_by_ms &&
+        lanes_have(search->lanes, leaf_lane_of_worker(row.span.worker))) {
         search->best = row;
         search->to_pass--;
     }
@@ -132,7 +134,7 @@ leaf_status ledger_lease(struct connection *connection, struct span *span, int64
     const int64_t start = lowest + connection->pass.epoch % (highest - lowest + 1);
     for (int races = 0; races < RACES_MAX; races++) {
         /* Nodes that start together spread further with each race that they lose. */
-        struct search search = {free_by_ms,
+        struct search search = {free_by_ms, connection->pass.lanes,
                                 .to_pass = (int64_t)(random_number() % (UINT64_C(1) << 2 * races)),
                                 .best.span.worker = -1};
         TRY(search_down(connection, &search, start, lowest, error));

@@ -16,10 +16,10 @@ struct span {
 LEAF_CHECKED leaf_status ledger_agree_layout(struct connection *connection, struct meta *meta,
                                              leaf_error *error);
 
-/* Reserves the span for a worker whose last ended by `free_by_ms`, and fills in that worker, or -1
- * if there is none. The search starts at a worker that follows from the connection's epoch, so
- * unrelated stores use unrelated workers, and one whose lease a store has forgotten is
- * seldom next. */
+/* Reserves the span for a worker in the pass's lanes whose last ended by `free_by_ms`, and fills in
+ * that worker, or -1 if there is none. The search starts at a worker that follows from the
+ * connection's epoch, so unrelated stores use unrelated workers, and one whose lease a store has
+ * forgotten is seldom next. */
 LEAF_CHECKED leaf_status ledger_lease(struct connection *connection, struct span *span,
                                       int64_t free_by_ms, leaf_error *error);
 

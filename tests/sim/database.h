@@ -16,6 +16,7 @@ enum {
     LAYOUT_KEY = FIRST_PIN_KEY + HOSTS_MAX,
     SECRET_KEY,
     IDENTITY_KEY,
+    LANES_KEY,
     EDIT_KEY,
     STORE_KEY,
     FILE_KEY, /* locked in place of SQLite's whole file */

@@ -175,6 +175,7 @@ leaf_status memory_save_home(struct home *home, bool replace, leaf_error *error)
     if (replace && strcmp(home->key, folder->home.key) != 0) {
         memset(folder->floors, 0, sizeof folder->floors);
         folder->secret[0] = '\0';
+        folder->foreign_lanes = 0;
     }
     if (replace || folder->home.address[0] == '\0') {
         folder->home = *home;
@@ -261,5 +262,22 @@ leaf_status memory_save_secret(const struct home *home, const char *secret, leaf
     if (own_folder()->secret[0] == '\0') {
         snprintf(own_folder()->secret, META_SIZE, "%s", secret);
     }
+    return LEAF_OK;
+}
+
+leaf_status memory_recall_lanes(const struct home *home, struct lane_map *map, leaf_error *error)
+{
+    (void)home;
+    USE_DISK();
+    *map = (struct lane_map){.own = ALL_LANES & ~own_folder()->foreign_lanes};
+    return LEAF_OK;
+}
+
+leaf_status memory_save_lanes(const struct home *home, const struct lane_map *map,
+                              leaf_error *error)
+{
+    (void)home;
+    USE_DISK();
+    own_folder()->foreign_lanes |= ALL_LANES & ~map->own;
     return LEAF_OK;
 }

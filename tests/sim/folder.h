@@ -19,6 +19,7 @@ struct folder {
     struct home home; /* the floors and the secret are kept under its key */
     struct mark floors[TAGS_MAX][WIDTHS];
     char secret[META_SIZE];
+    lane_set foreign_lanes;
     struct pin_file {
         int64_t reserved_until_ms;
     } pins[HOSTS_MAX];

@@ -44,7 +44,8 @@ static int of_worker(const struct query *query)
     return worker_key(ARGUMENT(2).number);
 }
 
-static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_IDENTITY, META_EDIT};
+static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_IDENTITY, META_LANES,
+                                         META_EDIT};
 
 static int of_meta(const struct query *query)
 {
@@ -53,6 +54,12 @@ static int of_meta(const struct query *query)
         key++;
     }
     return key;
+}
+
+static int of_lanes(const struct query *query)
+{
+    (void)query;
+    return LANES_KEY;
 }
 
 static int of_store(const struct query *query)
@@ -94,6 +101,13 @@ static void open_in_epoch(const struct query *query)
     const struct row *row = session_read(session, STORE_KEY);
     session->open = !session->database->read_only && row->store.epoch == ARGUMENT(1).number &&
                     row->store.site == session->site;
+}
+
+static void open_in_lanes(const struct query *query)
+{
+    open_in_epoch(query);
+    const struct row *row = session_read(query->session, LANES_KEY);
+    query->session->open &= row->exists && strcmp(row->text, ARGUMENT(2).text) == 0;
 }
 
 static void read_open(const struct query *query)
@@ -241,6 +255,13 @@ static bool put_meta(const struct query *query, struct row *row)
     return true;
 }
 
+static bool change_lanes(const struct query *query, struct row *row)
+{
+    const bool met = strcmp(row->text, ARGUMENT(2).text) == 0;
+    row->text = database_keep_text(ARGUMENT(1).text);
+    return met;
+}
+
 static bool move_max_id(const struct query *query, struct row *row)
 {
     bool met = row->max_id == ARGUMENT(3).number;
@@ -377,6 +398,9 @@ static const struct meaning {
     [SQL_READ_SPANS] = {ALWAYS, PLAIN, .plain = read_spans},
     [SQL_FIND_SITE] = {ALWAYS, PLAIN, .plain = find_site},
     [SQL_OPEN_IN_EPOCH] = {ALWAYS, PLAIN, .plain = open_in_epoch},
+    [SQL_OPEN_IN_LANES] = {ALWAYS, PLAIN, .plain = open_in_lanes},
+    [SQL_LOCK_LANES] = {IF_OPEN, PLAIN},
+    [SQL_CHANGE_LANES] = {IF_OPEN, UPDATE, of_lanes, .on_row = change_lanes},
     [SQL_READ_STANDING] = {ALWAYS, PLAIN, .plain = read_standing},
     [SQL_LIST_NODES] = {ALWAYS, PLAIN, .plain = list_nodes},
     [SQL_EXPIRE_NODES] = {IF_OPEN, PLAIN, .plain = expire_nodes},

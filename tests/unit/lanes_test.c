@@ -52,6 +52,19 @@ TEST(a_stretch_is_the_first_that_is_long_enough)
     }
 }
 
+TEST(every_set_is_read_back_from_its_text)
+{
+    char text[LEAF_LANES_SIZE];
+    for (unsigned lanes = 1; lanes <= ALL_LANES; lanes++) {
+        ck_assert_uint_eq(lanes_read(leaf_lanes_text(lanes, text)), lanes);
+    }
+    ck_assert_str_eq(leaf_lanes_text(lanes_read("9,0,1,2-4,3,7-7"), text), "0-4,7,9");
+    const char *const wrong[] = {"", "10", "5-", "-5", "9-5", "5,", ",5", "5-9,x", "1-2-3", "5 6"};
+    for (size_t i = 0; i < LENGTH(wrong); i++) {
+        ck_assert_msg(lanes_read(wrong[i]) == 0, "%s", wrong[i]);
+    }
+}
+
 /* The millions digit of 2^63 - 1 is 4. */
 TEST(nothing_passes_the_highest_value)
 {

@@ -56,6 +56,12 @@ SET @open = {is_writer}
 --> OPEN_IN_EPOCH
 SELECT COUNT(*) INTO @open {in_epoch} AND {is_writer}
 
+--> OPEN_IN_LANES
+SELECT COUNT(*) INTO @open {in_lanes} AND {is_writer}
+
+--> LOCK_LANES
+UPDATE leaf_meta SET value = value WHERE {open} AND name = 'lanes'
+
 -- Restoring a dump makes the tables anew.
 --> FIND_SITE(server)
 SELECT CONCAT(COALESCE(MAX(UNIX_TIMESTAMP(create_time)), 0), ' ', :server) INTO @site

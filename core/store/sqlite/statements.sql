@@ -51,6 +51,12 @@ UPDATE variables SET open = NOT EXISTS (SELECT 1 FROM leaf_meta WHERE name = 'se
 --> OPEN_IN_EPOCH
 {OPEN} AND EXISTS (SELECT 1 {in_epoch})
 
+--> OPEN_IN_LANES
+{OPEN} AND EXISTS (SELECT 1 {in_lanes})
+
+--> LOCK_LANES
+SELECT 1
+
 --> FIND_SITE(file)
 UPDATE variables SET site = :file
 
