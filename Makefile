@@ -14,7 +14,7 @@ SONAME  := libleaf.so.$(firstword $(subst ., ,$(VERSION)))
 
 # Outside Debian, MariaDB's library often goes by its own name alone.
 MYSQL_PACKAGE  ?= $(shell pkg-config --exists mysqlclient && echo mysqlclient || echo libmariadb)
-CORE_PACKAGES   = $(MYSQL_PACKAGE) sqlite3 libsodium nettle glib-2.0
+CORE_PACKAGES   = $(MYSQL_PACKAGE) libpq sqlite3 libsodium nettle glib-2.0
 SERVER_PACKAGES := libmicrohttpd gnutls libuv jansson
 CTL_PACKAGES    := gnutls jansson
 

@@ -111,7 +111,7 @@ CREATE TABLE IF NOT EXISTS leaf_store (
 
 INSERT OR IGNORE INTO leaf_store (id) VALUES (1);
 
--- A row named 'sealed' stops all reservations: `leafctl move` has carried the store to MySQL.
+-- A row named 'sealed' stops all reservations: `leafctl move` has carried the store to a database.
 CREATE TABLE IF NOT EXISTS leaf_meta (
   name  TEXT NOT NULL PRIMARY KEY,
   value TEXT NOT NULL

@@ -1,6 +1,8 @@
 # ONLY picks programs and CASE picks their tests, each by a part of the name. See docs/testing.md.
 ONLY ?=
 CASE ?=
+# The rest of the runs on PostgreSQL are left to `make test-postgres`.
+OMIT ?= $(if $(CASE),,/postgres)
 
 TEST_PACKAGES := check libcurl
 TEST_CFLAGS    = $(eval TEST_CFLAGS := $(call package_cflags,$(TEST_PACKAGES)))$(TEST_CFLAGS)
@@ -44,7 +46,7 @@ ci-targets:
 	@+$(if $(CI_TARGETS),$(MAKE) --no-print-directory --keep-going $(CI_TARGETS))
 
 test-run:
-	@BUILD='$(BUILD)' SANITIZE='$(SANITIZE)' CASE='$(CASE)' \
+	@BUILD='$(BUILD)' SANITIZE='$(SANITIZE)' CASE='$(CASE)' OMIT='$(OMIT)' \
 	    TSAN_OPTIONS="suppressions='$(CURDIR)/tests/support/tsan.supp' atexit_sleep_ms=0" \
 	    scripts/throwaway-db run tests/run $(CHOSEN_TESTS)
 

@@ -12,7 +12,8 @@ static void address_of(const struct config *config, char address[ADDRESS_SIZE])
     if (db->embedded) {
         snprintf(address, ADDRESS_SIZE, EMBEDDED_ADDRESS);
     } else {
-        snprintf(address, ADDRESS_SIZE, "%s:%u/%s", db->host, db->port, db->database);
+        snprintf(address, ADDRESS_SIZE, "%s:%u/%s", db->servers->host, db->servers->port,
+                 db->database);
     }
 }
 
@@ -60,7 +61,7 @@ static void note_target(void *past, const struct value *row)
     const char *host = strstr(row[1].text, "://"), *name = host ? strchr(host + 3, '/') : NULL;
     if (strcmp(row[0].text, META_SEALED) == 0 && name != NULL) {
         char key[ADDRESS_SIZE];
-        snprintf(key, sizeof key, "mysql%s", name);
+        snprintf(key, sizeof key, "%.*s%s", (int)(host - row[1].text), row[1].text, name);
         note_key(past, key);
     }
 }
@@ -68,8 +69,8 @@ static void note_target(void *past, const struct value *row)
 static leaf_status read_past(struct home *home, struct past *past, leaf_error *error)
 {
     const struct db_address *db = &home->config->db;
-    snprintf(home->key, ADDRESS_SIZE, db->embedded ? EMBEDDED_ADDRESS "%s" : "mysql/%s",
-             db->embedded ? "" : db->database);
+    snprintf(home->key, ADDRESS_SIZE, db->embedded ? EMBEDDED_ADDRESS : "%s/%s", db->scheme,
+             db->database);
     *past = (struct past){.key = home->key};
 
     /* An embedded store counts even if it has left no floor. Once moved, its target does. */

@@ -173,7 +173,5 @@ void leaf_settings_describe_store(const leaf_settings *settings, char *text, siz
                  absolute_data_dir(settings, folder) ? folder : "an unknown folder");
         return;
     }
-    bool v6 = strchr(db.host, ':') != NULL;
-    snprintf(text, size, "mysql://%s%s%s:%u/%s", v6 ? "[" : "", db.host, v6 ? "]" : "", db.port,
-             db.database);
+    url_describe(&db, text, size);
 }

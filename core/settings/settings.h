@@ -15,13 +15,27 @@ enum ssl_mode {
     SSL_VERIFY_IDENTITY,
 };
 
+enum {
+    DB_SERVERS_MAX = 8
+};
+
+struct db_server_address {
+    char host[256];
+    unsigned port;
+};
+
+#define SCHEME_MYSQL "mysql"
+#define SCHEME_POSTGRES "postgres"
+
 /* Text that is not set is empty. */
 struct db_address {
     bool named;    /* the user set leaf.db.url, be it to "embedded" */
     bool embedded; /* if so, the rest is unused */
-    char host[256];
-    unsigned port;
+    char scheme[16];
+    struct db_server_address servers[DB_SERVERS_MAX]; /* among which one is the writer */
+    size_t server_count;
     char database[256], user[256], password[1024];
+    char libpq_options[PATH_MAX]; /* PostgreSQL's; the rest are MySQL's */
     enum ssl_mode ssl_mode;
     char ssl_ca[PATH_MAX], ssl_cert[PATH_MAX], ssl_key[PATH_MAX];
 };

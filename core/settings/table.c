@@ -17,7 +17,7 @@ const struct setting setting_table[SETTING_COUNT] = {
         .help = "holds the embedded store and the node's memory; by default ~/.local/state/leafd"},
     [SET_DB_URL] = {"leaf.db.url", "URL", read_store, "embedded",
         .aliases = {"leaf.jdbc.url", "leaf.segment.url"}, .secret = true,
-        .help = "the store: mysql://user:password@host:port/database, or embedded"},
+        .help = "the store: embedded, or (mysql|postgres)://user:password@host:port/database"},
     [SET_DB_USER] = {"leaf.db.user", "TEXT", read_text, .max = 255,
         .aliases = {"leaf.jdbc.username", "leaf.segment.username"},
         .help = "the database account, in place of the URL's"},

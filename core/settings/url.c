@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "url_options.h"
+#include "url_postgres.h"
 #include "values.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 #define URL_FORM "mysql://user:password@host:port/database"
 #define ENCODING_HINT "in a password, write / as %%2F and ? as %%3F"
 
@@ -67,12 +67,13 @@ static leaf_status take_server(const char **text, struct db_address *address, le
         return refuse_host_list(error);
     }
     int64_t port = 3306;
-    if (!take_host_and_port(text, address->host, &port) || port == 0 ||
+    if (!take_host_and_port(text, address->servers->host, &port) || port == 0 ||
         strchr("/?", **text) == NULL) {
         return fail(error, LEAF_MISCONFIGURED,
                     "its host or port is malformed; expected " URL_FORM " (" ENCODING_HINT ")");
     }
-    address->port = (unsigned)port;
+    address->servers->port = (unsigned)port;
+    address->server_count = 1;
     return LEAF_OK;
 }
 
@@ -97,6 +98,11 @@ leaf_status url_parse(const char *url, struct db_address *address, leaf_error *e
         return LEAF_OK;
     }
     bool jdbc = take_prefix(&url, "jdbc:");
+    if (take_prefix(&url, "postgres://") || take_prefix(&url, "postgresql://")) {
+        strcpy(address->scheme, SCHEME_POSTGRES);
+        return url_read_postgres(url, jdbc, address, error);
+    }
+    strcpy(address->scheme, SCHEME_MYSQL);
     bool mariadb = take_prefix(&url, "mariadb:");
     bool known = mariadb || take_prefix(&url, "mysql:");
     if (known && (take_prefix(&url, "loadbalance:") || take_prefix(&url, "replication:") ||
@@ -104,10 +110,26 @@ leaf_status url_parse(const char *url, struct db_address *address, leaf_error *e
         return refuse_host_list(error);
     }
     if (!known || !take_prefix(&url, "//")) {
-        return fail(error, LEAF_MISCONFIGURED, "expected " URL_FORM ", or embedded");
+        return fail(error, LEAF_MISCONFIGURED,
+                    "expected " URL_FORM ", the same with postgres://, or embedded");
     }
     TRY(take_credentials(&url, address, error));
     TRY(take_server(&url, address, error));
     TRY(take_database(&url, address, error));
     return url_read_options(url, jdbc, mariadb, address, error);
+}
+
+void url_describe(const struct db_address *address, char *text, size_t size)
+{
+    char servers[DB_SERVERS_MAX * (3 * HOST_SIZE + 16)] = "", *end = servers;
+    for (size_t i = 0; i < address->server_count; i++) {
+        const char *host = address->servers[i].host;
+        const bool v6 = host[0] != '/' && strchr(host, ':') != NULL;
+        end += sprintf(end, "%s%s", i > 0 ? "," : "", v6 ? "[" : "");
+        for (; *host != '\0'; host++) {
+            end = *host == '/' ? stpcpy(end, "%2F") : mempcpy(end, host, 1);
+        }
+        end += sprintf(end, "%s:%u", v6 ? "]" : "", address->servers[i].port);
+    }
+    snprintf(text, size, "%s://%s/%s", address->scheme, servers, address->database);
 }

@@ -4,12 +4,17 @@
 #include "settings.h"
 
 enum {
-    HOST_SIZE = sizeof((struct db_address *)NULL)->host
+    HOST_SIZE = sizeof((struct db_server_address *)NULL)->host
 };
 
-/* Reads "embedded", a mysql:// URL or a JDBC one. An error quotes none of it, because in a
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+
+/* Reads "embedded", or a database's URL, JDBC's too. An error quotes none of it, because in a
  * malformed URL any part may be a piece of the password. */
 LEAF_CHECKED leaf_status url_parse(const char *url, struct db_address *address, leaf_error *error);
+
+/* Writes a database's URL without its login and its options. */
+void url_describe(const struct db_address *address, char *text, size_t size);
 
 /* Reads `host`, `host:port`, `[v6]` or `[v6]:port` at `*text` and moves past it. The host loses its
  * brackets, and `port` is left alone if there is none. */

@@ -1,19 +1,32 @@
 #include "store/driver.h"
 
 #include "base/error.h"
+#include "base/number.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct connection connection_to_store(const struct config *config)
 {
-    return (struct connection){.driver = config->db.embedded ? &embedded_driver : &mysql_driver,
-                               .config = config};
+    const struct driver *database =
+        strcmp(config->db.scheme, SCHEME_POSTGRES) == 0 ? &postgres_driver : &mysql_driver;
+    return (struct connection){config->db.embedded ? &embedded_driver : database, .config = config};
+}
+
+int64_t connection_patience_us(const struct connection *connection)
+{
+    return larger(2, smaller(connection->config->timeout_ms / 1000 - 1, 60)) * SECOND_US;
+}
+
+int64_t connection_idle_max_us(const struct connection *connection)
+{
+    return larger(connection->driver->idle_max_us, CONNECTION_IDLE_MAX_US);
 }
 
 leaf_status connection_refresh(struct connection *connection, leaf_error *error)
 {
-    if (clock_steady_us() - connection->used_us > CONNECTION_IDLE_MAX_US) {
+    if (clock_steady_us() - connection->used_us > connection_idle_max_us(connection)) {
         connection_close(connection);
     }
     connection->fault = STORE_FINE;

@@ -121,7 +121,8 @@ struct examination {
 
 struct driver {
     const struct statement *statements;
-    size_t list_max; /* the most tags that may share a reservation's statements */
+    size_t list_max;     /* the most tags that may share a reservation's statements */
+    int64_t idle_max_us; /* if a session is worth keeping beyond CONNECTION_IDLE_MAX_US */
     /* Each fails through connection_fail. `create` makes the tables that are missing, and gives
      * a new store `identity`, or a random one for NULL. */
     leaf_status (*connect)(struct connection *connection, leaf_error *error);
@@ -143,7 +144,7 @@ struct driver {
     const struct examination *examinations; /* up to one with no subject */
 };
 
-extern const struct driver mysql_driver;
+extern const struct driver mysql_driver, postgres_driver;
 extern const struct driver embedded_driver; /* leaf.db in the data folder */
 
 /* Every thread that may have used a connection calls this before it ends. */
@@ -151,6 +152,11 @@ void drivers_leave_thread(void);
 
 /* A connection to the store that `config` names, which must outlive it. */
 struct connection connection_to_store(const struct config *config);
+
+/* How long a driver waits for its server, in whole seconds: longer than a lock wait, and short
+ * enough to try again before a waiting request expires. */
+int64_t connection_patience_us(const struct connection *connection);
+int64_t connection_idle_max_us(const struct connection *connection);
 
 /* Connects, unless it has a session that the server will not have dropped as idle. */
 LEAF_CHECKED leaf_status connection_refresh(struct connection *connection, leaf_error *error);

@@ -47,7 +47,7 @@ const char *fault_text(enum store_fault fault)
         [STORE_FINE] = "the store is slow to answer",
         [STORE_DOWN] = "the store cannot be reached or written",
         [STORE_READ_ONLY] = "the database is read-only",
-        [STORE_MOVED] = "the embedded store has been moved to MySQL",
+        [STORE_MOVED] = "the embedded store has been moved to a database",
         [STORE_CHANGED] = "the store may have gone back in time, and the nodes are comparing notes",
         [STORE_FOREIGN] = "another store is at the address of this node's (the log has the cause)",
         [STORE_REFUSED] = "the store refuses this node (the log has the cause)",
@@ -167,7 +167,7 @@ struct loan link_borrow(struct link *link)
     struct pool *pool = &link->pool, retired;
     struct loan loan = {connection_to_store(&link->runtime->config), .since_us = clock_steady_us()};
     runtime_lock(link->runtime);
-    retire(pool, loan.since_us - CONNECTION_IDLE_MAX_US, &retired);
+    retire(pool, loan.since_us - connection_idle_max_us(&loan.connection), &retired);
     if (pool->count > 0) {
         loan.connection = pool->idle[--pool->count];
     }

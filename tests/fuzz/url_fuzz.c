@@ -11,8 +11,8 @@ static void read_as_url(const char *text)
     struct db_address address;
     leaf_error error;
     if (url_parse(text, &address, &error) == LEAF_OK && !address.embedded) {
-        assert(address.host[0] != '\0' && strpbrk(address.host, ",@/") == NULL);
-        assert(address.port >= 1 && address.port <= 65535);
+        assert(address.servers->host[0] != '\0' && strpbrk(address.servers->host, ",@/") == NULL);
+        assert(address.servers->port >= 1 && address.servers->port <= 65535);
         assert(address.database[0] != '\0');
         assert(address.ssl_mode <= SSL_VERIFY_IDENTITY);
     }

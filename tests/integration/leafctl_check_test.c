@@ -24,7 +24,7 @@ TEST_EACH(a_sound_store_passes, DB_KINDS)
     leafctl_ok(db, "tag", "add", "a", "b.c");
     const char *found = checked(0, db, "check");
     assert_contains(found, "ok tags");
-    assert_contains(found, _i == DB_MYSQL ? "ok durability" : "ok file");
+    assert_contains(found, _i == DB_EMBEDDED ? "ok file" : "ok durability");
 }
 
 TEST_EACH(tags_that_will_surprise_are_flagged, DB_KINDS)

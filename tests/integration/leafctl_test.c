@@ -87,7 +87,7 @@ TEST_EACH(added_tags_are_listed_with_what_they_were_given, DB_KINDS)
                                     "\"high_water\":\"0\",\"description\":\"it's \\\"?1\\\"; --\"},"
                                     "{\"tag\":\"plain\",\"max_id\":\"1\",\"step\":1000,"
                                     "\"high_water\":\"0\",\"description\":null}]\n");
-    assert_contains(listed.log, db->kind == DB_MYSQL ? db->name : db->data_dir);
+    assert_contains(listed.log, db->kind == DB_EMBEDDED ? db->data_dir : db->name);
 }
 
 TEST_EACH(a_table_is_aligned_and_users_text_cannot_break_it, DB_KINDS)

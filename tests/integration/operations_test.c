@@ -1,4 +1,5 @@
 /* The procedures of docs/operations.md, step by step. */
+#include "tests/support/dump.h"
 #include "tests/support/history.h"
 
 #include <stdio.h>
@@ -18,33 +19,13 @@ static void serve_and_stop(struct issued issued, struct leafd *node)
     assert_lacks(process_log(node->process), "has lost");
 }
 
-static const char *back_up(struct db *db)
+static void restore(struct db *db, const char *backup)
 {
-    const char *path = temp_path("backup");
+    dump_restore(db, backup);
     if (db->kind == DB_EMBEDDED) {
-        db_run(db, "VACUUM INTO '%s'", path);
-        return path;
-    }
-    struct outcome dump = process_run(
-        ARGS("mariadb-dump", "--no-defaults", "--host=127.0.0.1", "--user=leaf",
-             textf("--port=%d", db->server->port), textf("--password=%s", db->server->password),
-             "--single-transaction", textf("--result-file=%s", path), db->name));
-    ck_assert_int_eq(dump.status, 0);
-    return path;
-}
-
-static void restore(const struct db *db, const char *backup)
-{
-    if (db->kind == DB_EMBEDDED) {
-        ck_assert_int_eq(rename(backup, textf("%s/" DB_EMBEDDED_FILE, db->data_dir)), 0);
         ck_assert_int_eq(unlink(textf("%s/memory.db", db->data_dir)), 0);
         ck_assert_int_eq(unlink(textf("%s/node-0", db->data_dir)), 0);
-        return;
     }
-    struct outcome restored =
-        process_run(ARGS("scripts/throwaway-db", "sql", db->server->folder, "--execute",
-                         textf("source %s", backup), textf("--database=%s", db->name)));
-    ck_assert_int_eq(restored.status, 0);
 }
 
 /* The last node remembers nothing, so that the procedure is tested and not the repair. */
@@ -54,7 +35,7 @@ TEST_EACH(a_backup_restored_and_skipped_past_repeats_no_id, DB_KINDS)
     struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, 100);
     serve_and_stop(issued, leafd_start(.db = db));
-    const char *backup = back_up(db);
+    const char *backup = dump_take(db);
     int64_t backed_up = db_max_id(db, "orders");
     serve_and_stop(issued, leafd_start(.db = db));
 

@@ -74,12 +74,12 @@ TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2)
 TEST_EACH(a_folder_alone_repairs_a_restore, 2 * DB_KINDS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i / 2);
+    struct db *db = new_store(_i % DB_KINDS);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db);
     issued_take(issued, node);
     history_take(issued.plain, node, SEQUENCE "?count=10000");
-    (_i % 2 == 0 ? leafd_stop : leafd_kill)(node);
+    (_i < DB_KINDS ? leafd_stop : leafd_kill)(node);
     dump_restore(db, dump);
 
     node = issued_take(issued, leafd_start_again(node));

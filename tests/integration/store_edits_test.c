@@ -85,7 +85,7 @@ TEST_EACH(an_emptied_table_makes_every_tag_unknown_within_five_seconds, DB_KINDS
         db_add_tag(db, basename(paths[i]), 1, 100000);
         leafd_id(node, "%s", paths[i]);
     }
-    db_run(db, "%s leaf_alloc", _i == DB_MYSQL ? "TRUNCATE" : "DELETE FROM");
+    db_run(db, "%s leaf_alloc", _i == DB_EMBEDDED ? "DELETE FROM" : "TRUNCATE");
     WAIT_WITHIN(5000, leafd_get(node, "%s", paths[0]).status == 404 &&
                           leafd_get(node, "%s", paths[1]).status == 404 &&
                           leafd_get(node, "%s", paths[2]).status == 404);

@@ -229,5 +229,5 @@ static const struct examination no_examinations[] = {{.subject = NULL}};
         .list_max = (most), .connect = connect_to_store, .run = run, .disconnect = disconnect, \
         .fail_as_closed = fail_as_closed, .examinations = no_examinations                      \
     }
-const struct driver mysql_driver = DRIVER(SIZE_MAX);
+const struct driver mysql_driver = DRIVER(SIZE_MAX), postgres_driver = DRIVER(SIZE_MAX);
 const struct driver embedded_driver = DRIVER(1);

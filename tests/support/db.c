@@ -2,45 +2,96 @@
 
 #include "tests/support/wire.h"
 
+#include <libpq-fe.h>
 #include <mysql.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static struct db_server *shared_server(void)
+static int port_in(const struct db_server *server, const char *file)
+{
+    return (int)strtol(file_text(textf("%s/%s", server->folder, file)), NULL, 10);
+}
+
+static struct db_server *shared_server(int kind)
 {
     struct db_server *server = test_alloc(sizeof *server);
-    server->folder = getenv("TEST_DB");
+    server->kind = (enum db_kind)kind;
+    server->folder = getenv(kind == DB_MYSQL ? "TEST_DB" : "TEST_POSTGRES");
     ck_assert_msg(server->folder, "no database: run this under `scripts/throwaway-db run`");
-    server->port = (int)strtol(file_text(textf("%s/port", server->folder)), NULL, 10);
+    server->port = port_in(server, "port");
+    const bool pooled = access(textf("%s/pooler-port", server->folder), F_OK) == 0;
+    server->url_port = pooled ? port_in(server, "pooler-port") : server->port;
     server->password = strtok(file_text(textf("%s/password", server->folder)), "\n");
     return server;
 }
 
 static void serve(struct db_server *server, const char *const *options)
 {
+    const bool mysql = server->kind == DB_MYSQL;
     const char *const *command =
         args_join(ARGS("scripts/throwaway-db", "serve", "--fast", "--dir", server->folder, "--port",
-                       textf("%d", server->port), "--password", server->password, "--"),
-                  options);
+                       textf("%d", server->port), "--password", server->password),
+                  args_join(mysql ? ARGS("--") : ARGS("--postgres", "--"), options));
     server->process = process_start(NULL, command);
-    process_wait_log(server->process, "ready for connections");
+    process_wait_log(server->process, mysql ? "ready for connections" : "ready to accept");
+}
+
+void db_server_signal(struct db_server *server, int signal_number)
+{
+    process_signal(server->process, signal_number);
+    const pid_t pid = server->process->pid;
+    char *children = server->kind == DB_POSTGRES
+                         ? file_text(textf("/proc/%d/task/%d/children", pid, pid))
+                         : textf("%s", "");
+    for (long child; (child = strtol(children, &children, 10)) > 0;) {
+        kill((pid_t)child, signal_number);
+    }
+}
+
+/* SIGKILL would leave PostgreSQL's shared memory behind. SIGQUIT writes nothing either. */
+static void crash(void *context)
+{
+    struct db_server *server = context;
+    if (server->kind == DB_POSTGRES && process_running(server->process)) {
+        db_server_signal(server, SIGCONT);
+        process_signal(server->process, SIGQUIT);
+        process_wait(server->process);
+    }
+    process_kill(server->process);
 }
 
 struct db_server *db_server_start(const char *const *options)
 {
+    return db_server_start_kind(DB_MYSQL, options);
+}
+
+struct db_server *db_server_start_kind(int kind, const char *const *options)
+{
     struct db_server *server = test_alloc(sizeof *server);
+    server->kind = (enum db_kind)kind;
     server->folder = temp_folder();
-    server->port = wire_reserve_port();
+    chmod(temp_path(""), 0711); /* under root, PostgreSQL runs as another user */
+    server->port = server->url_port = wire_reserve_port();
     /* One password for all, so that a proxy can move a client from one server to another. */
-    server->password = shared_server()->password;
+    server->password = shared_server(kind)->password;
     serve(server, options);
+    test_defer(crash, server);
     return server;
 }
 
 void db_server_restart(struct db_server *server, const char *const *options)
 {
-    process_kill(server->process);
+    crash(server);
     serve(server, options);
+    test_defer(crash, server);
+}
+
+void db_server_pool(struct db_server *server)
+{
+    process_wait_log(process_start(NULL, ARGS("scripts/throwaway-db", "pool", server->folder)),
+                     "process up");
+    server->url_port = port_in(server, "pooler-port");
 }
 
 static void close_mysql(void *connection)
@@ -87,6 +138,32 @@ static const char *run_on_mysql(struct db *db, const char *sql)
     return value;
 }
 
+static void close_postgres(void *connection)
+{
+    PQfinish(connection);
+}
+
+static const char *run_on_postgres(struct db *db, const char *sql)
+{
+    if (!db->connection) {
+        db->connection = PQconnectdb(
+            textf("host=127.0.0.1 port=%d user=leaf password=%s dbname=%s sslmode=disable "
+                  "client_encoding=UTF8 options=-cclient_min_messages=error",
+                  db->server->port, db->server->password, db->name ? db->name : "postgres"));
+        test_defer(close_postgres, db->connection);
+    }
+    const char *value = NULL;
+    ck_assert_msg(PQsendQuery(db->connection, sql), "%s", PQerrorMessage(db->connection));
+    for (PGresult *result; (result = PQgetResult(db->connection)); PQclear(result)) {
+        ck_assert_msg(PQresultStatus(result) != PGRES_FATAL_ERROR, "%s: %.500s",
+                      PQresultErrorMessage(result), sql);
+        if (!value && PQntuples(result) > 0 && !PQgetisnull(result, 0, 0)) {
+            value = textf("%s", PQgetvalue(result, 0, 0));
+        }
+    }
+    return value;
+}
+
 static int keep_first_value(void *value, int count, char **row, char **names)
 {
     (void)count, (void)names;
@@ -116,7 +193,9 @@ __attribute__((format(printf, 2, 0))) static const char *run(struct db *db, cons
                                                              va_list arguments)
 {
     const char *sql = vtextf(format, arguments);
-    return db->kind == DB_MYSQL ? run_on_mysql(db, sql) : run_on_sqlite(db, sql);
+    return db->kind == DB_MYSQL      ? run_on_mysql(db, sql)
+           : db->kind == DB_POSTGRES ? run_on_postgres(db, sql)
+                                     : run_on_sqlite(db, sql);
 }
 
 void db_run(struct db *db, const char *format, ...)
@@ -143,7 +222,7 @@ int64_t db_number(struct db *db, const char *format, ...)
     const char *value = run(db, format, arguments);
     va_end(arguments);
     ck_assert_msg(value, "no value from: %s", format);
-    return strtoll(value, NULL, 10);
+    return strcmp(value, "t") == 0 ? 1 : strtoll(value, NULL, 10); /* PostgreSQL's true */
 }
 
 const char *db_quote(const char *text)
@@ -154,26 +233,54 @@ const char *db_quote(const char *text)
     return kept;
 }
 
+const char *db_tag_as_sent(const struct db *db, const char *tag)
+{
+    const char *hex = "";
+    for (const char *at = tag; *at != '\0'; at++) {
+        hex = textf("%s%02X", hex, (unsigned char)*at);
+    }
+    return db_quote(db->kind == DB_MYSQL ? hex : tag);
+}
+
 static const char *url_at(const struct db *db, int port)
 {
-    return textf("mysql://leaf:%s@127.0.0.1:%d/%s?ssl-mode=disabled", db->server->password, port,
-                 db->name);
+    const bool mysql = db->kind == DB_MYSQL;
+    return textf("%s://leaf:%s@127.0.0.1:%d/%s?%s", mysql ? "mysql" : "postgres",
+                 db->server->password, port, db->name,
+                 mysql ? "ssl-mode=disabled" : "sslmode=disable");
+}
+
+/* Each takes megabytes of a server that outlives the test. */
+static void drop_database(void *context)
+{
+    const struct db *db = context;
+    struct db *admin = test_alloc(sizeof *admin);
+    *admin = (struct db){.kind = DB_POSTGRES, .server = db->server};
+    db_run(admin, "DROP DATABASE IF EXISTS %s (FORCE)", db->name);
 }
 
 struct db *db_new_on(struct db_server *server, const char *name)
 {
     struct db *db = test_alloc(sizeof *db);
-    *db = (struct db){.kind = DB_MYSQL, .server = server};
-    db_run(db, "CREATE DATABASE IF NOT EXISTS %s CHARACTER SET utf8mb4; USE %s", name, name);
+    *db = (struct db){.kind = server->kind, .server = server};
+    if (db->kind == DB_MYSQL) {
+        db_run(db, "CREATE DATABASE IF NOT EXISTS %s CHARACTER SET utf8mb4; USE %s", name, name);
+    } else if (!db_text(db, "SELECT 1 FROM pg_database WHERE datname = '%s'", name)) {
+        db_run(db, "CREATE DATABASE %s", name);
+    }
+    if (db->kind == DB_POSTGRES && !server->process) {
+        test_defer(drop_database, db);
+    }
+    db->connection = db->kind == DB_MYSQL ? db->connection : NULL;
     db->name = name;
-    db->url = url_at(db, server->port);
+    db->url = url_at(db, server->url_port);
     return db;
 }
 
 struct db *db_new(int kind)
 {
-    if (kind == DB_MYSQL) {
-        return db_new_on(shared_server(), textf("test_%d_%" PRId64, getpid(), steady_us()));
+    if (kind != DB_EMBEDDED) {
+        return db_new_on(shared_server(kind), textf("test_%d_%" PRId64, getpid(), steady_us()));
     }
     struct db *db = test_alloc(sizeof *db);
     *db = (struct db){.kind = DB_EMBEDDED, .url = "embedded", .data_dir = temp_folder()};
@@ -196,7 +303,7 @@ static void stop_proxy(void *proxy)
 struct db *db_behind_proxy(const struct db *db)
 {
     struct db *proxied = db_second_session(db);
-    proxied->proxy = proxy_start(0, db->server->port);
+    proxied->proxy = proxy_start(0, db->server->url_port);
     ck_assert_ptr_nonnull(proxied->proxy);
     test_defer(stop_proxy, proxied->proxy);
     proxied->url = url_at(db, proxy_port(proxied->proxy));
@@ -208,8 +315,8 @@ void db_create_tables(struct db *db)
     if (db->has_tables) {
         return;
     }
-    if (db->kind == DB_MYSQL) {
-        run_on_mysql(db, file_text("sql/mysql.sql"));
+    if (db->kind != DB_EMBEDDED) {
+        db_run(db, "%s", file_text(db->kind == DB_MYSQL ? "sql/mysql.sql" : "sql/postgres.sql"));
     } else {
         struct outcome created = process_run(ARGS(build_path("leafctl"), "--db-url", "embedded",
                                                   "--data-dir", db->data_dir, "tag", "list"));
@@ -255,13 +362,14 @@ int64_t db_status(struct db *db, const char *pattern)
 
 static char *table_names(struct db *db)
 {
-    return textf("%s",
-                 db_text(db, "%s",
-                         db->kind == DB_MYSQL
-                             ? "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables"
-                               " WHERE table_schema = DATABASE()"
-                             : "SELECT GROUP_CONCAT(name) FROM sqlite_master"
-                               " WHERE type = 'table'"));
+    static const char *const queries[] = {
+        [DB_MYSQL] = "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables"
+                     " WHERE table_schema = DATABASE()",
+        [DB_POSTGRES] = "SELECT string_agg(tablename, ',') FROM pg_tables"
+                        " WHERE schemaname = 'public'",
+        [DB_EMBEDDED] = "SELECT GROUP_CONCAT(name) FROM sqlite_master WHERE type = 'table'",
+    };
+    return textf("%s", db_text(db, "%s", queries[db->kind]));
 }
 
 void db_back_up(struct db *db)
@@ -274,7 +382,7 @@ void db_back_up(struct db *db)
 void db_restore(struct db *db)
 {
     char *names = table_names(db);
-    db_run(db, "%s", db->kind == DB_MYSQL ? "BEGIN" : "BEGIN IMMEDIATE");
+    db_run(db, "%s", db->kind == DB_EMBEDDED ? "BEGIN IMMEDIATE" : "BEGIN");
     for (char *table; (table = strsep(&names, ","));) {
         if (strncmp(table, "saved_", strlen("saved_")) != 0) {
             db_run(db, "DELETE FROM %s; INSERT INTO %s SELECT * FROM saved_%s", table, table,

@@ -1,34 +1,43 @@
-/* Stores of either kind, and SQL on them. */
+/* Stores of every kind, and SQL on them. */
 #ifndef TESTS_SUPPORT_DB_H
 #define TESTS_SUPPORT_DB_H
 
 #include "tests/support/process.h"
 #include "tests/support/proxy.h"
 
-/* TEST_EACH(name, DB_KINDS) with db_new(_i) runs a test on both. */
+/* TEST_EACH(name, DB_KINDS) with db_new(_i) runs a test on each, and DB_SERVERS on each that has a
+ * server. */
 enum db_kind {
     DB_MYSQL,
+    DB_POSTGRES,
     DB_EMBEDDED,
     DB_KINDS,
+    DB_SERVERS = DB_EMBEDDED,
 };
 
 #define DB_EMBEDDED_FILE "leaf.db" /* in the data folder */
 
 struct db_server {
+    enum db_kind kind;
     const char *folder, *password; /* of the account "leaf", which may do anything */
-    int port;
-    struct process *process; /* NULL for the server that all tests share */
+    int port, url_port;            /* which differ behind PgBouncer */
+    struct process *process;       /* NULL for the server that all tests share */
 };
 
 /* A server of the test's own, for changing what is server-wide. `options` may be NULL. */
-struct db_server *db_server_start(const char *const *options);
-void db_server_restart(struct db_server *server, const char *const *options); /* after SIGKILL */
+struct db_server *db_server_start(const char *const *options); /* MySQL */
+struct db_server *db_server_start_kind(int kind, const char *const *options);
+void db_server_restart(struct db_server *server, const char *const *options); /* after a crash */
+void db_server_signal(struct db_server *server, int signal_number); /* to all its processes */
+
+/* From now on, the URLs of a PostgreSQL's databases lead through PgBouncer. */
+void db_server_pool(struct db_server *server);
 
 struct db {
     enum db_kind kind;
-    const char *url;      /* for leaf.db.url; a MySQL one ends in ?ssl-mode=disabled */
+    const char *url;      /* for leaf.db.url; a server's ends in the option that turns TLS off */
     const char *data_dir; /* of an embedded store */
-    const char *name;     /* of a MySQL database */
+    const char *name;     /* of a server's database */
     struct db_server *server;
     struct proxy *proxy; /* after db_behind_proxy */
     void *connection;
@@ -42,7 +51,7 @@ struct db *db_new_on(struct db_server *server, const char *name);
 /* The same store through a connection of its own, to hold a transaction open. */
 struct db *db_second_session(const struct db *db);
 
-/* The same MySQL database, with a `url` that leads through a new proxy. The test's SQL does not. */
+/* The same database, with a `url` that leads through a new proxy. The test's SQL does not. */
 struct db *db_behind_proxy(const struct db *db);
 
 void db_create_tables(struct db *db);
@@ -55,7 +64,10 @@ PRINTF_LIKE(2) void db_run(struct db *db, const char *format, ...);
 PRINTF_LIKE(2) int64_t db_number(struct db *db, const char *format, ...);
 PRINTF_LIKE(2) const char *db_text(struct db *db, const char *format, ...);
 
-const char *db_quote(const char *text); /* as an SQL literal, for either kind */
+const char *db_quote(const char *text); /* as an SQL literal, for any kind */
+
+/* How a tag shows in the statements that pass a proxy. */
+const char *db_tag_as_sent(const struct db *db, const char *tag);
 
 /* MySQL has it as a plugin, and MariaDB built in. Returns how its variables' names start. */
 const char *db_install_semi_sync(struct db *db);

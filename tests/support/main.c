@@ -1,5 +1,5 @@
-/* Runs the tests whose names contain $CASE, and prints "ok" or "not ok" for each. */
-#include "tests/support/test.h"
+/* Runs the tests whose names contain $CASE and not $OMIT, and prints "ok" or "not ok" for each. */
+#include "tests/support/db.h"
 
 #include <ftw.h>
 #include <glob.h>
@@ -17,7 +17,7 @@ enum {
 
 static struct {
     const TTest *test;
-    int count;
+    int count, kinds; /* of store, if it runs on each in turn */
 } tests[TESTS_MAX];
 static size_t test_count;
 
@@ -27,12 +27,15 @@ static struct deferred {
     struct deferred *earlier;
 } * latest_deferred;
 
-void test_register(const TTest *test, int count)
+void test_register(const TTest *test, int count, const char *count_as_written)
 {
     if (test_count == TESTS_MAX) {
         abort();
     }
     tests[test_count].test = test;
+    tests[test_count].kinds = strstr(count_as_written, "DB_KINDS")     ? DB_KINDS
+                              : strstr(count_as_written, "DB_SERVERS") ? DB_SERVERS
+                                                                       : 0;
     tests[test_count++].count = count;
 }
 
@@ -135,9 +138,21 @@ static bool run_test(const TTest *test, int index, const char *label)
     return passed;
 }
 
+static const char *label_of(const char *name, int index, int count, int kinds)
+{
+    static const char *const stores[] = {
+        [DB_MYSQL] = "mysql", [DB_POSTGRES] = "postgres", [DB_EMBEDDED] = "embedded"};
+    if (kinds > 0) {
+        name = textf("%s/%s", name, stores[index % kinds]);
+        index /= kinds;
+        count /= kinds;
+    }
+    return count > 1 ? textf("%s/%d", name, index) : name;
+}
+
 int main(int argc, char **argv)
 {
-    const char *wanted = argc > 1 ? argv[1] : getenv("CASE");
+    const char *wanted = argc > 1 ? argv[1] : getenv("CASE"), *omitted = getenv("OMIT");
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGPIPE, SIG_IGN);
     setenv("TEST_SEED", "1", false);
@@ -150,8 +165,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < test_count; i++) {
         const TTest *test = tests[i].test;
         for (int index = 0; index < tests[i].count; index++) {
-            const char *label = tests[i].count > 1 ? textf("%s/%d", test->name, index) : test->name;
-            if (!wanted || strstr(label, wanted)) {
+            const char *label = label_of(test->name, index, tests[i].count, tests[i].kinds);
+            if ((!wanted || strstr(label, wanted)) &&
+                !(omitted && *omitted && strstr(label, omitted))) {
                 all_passed &= run_test(test, index, label);
             }
         }

@@ -14,8 +14,8 @@
 
 enum {
     STATEMENTS_MAX = 100000,
-    STATEMENT_BYTES_MAX = 4096,
-    MYSQL_HEADER_BYTES = 4,
+    STATEMENT_BYTES_MAX = 8192,
+    HEADER_BYTES = 5, /* of a query, to MySQL and to PostgreSQL */
     MYSQL_COM_QUERY = 3,
 };
 
@@ -23,6 +23,7 @@ enum {
 struct link {
     struct proxy *proxy;
     int client, server, target_port;
+    bool spoken, postgres, disguised; /* to PostgreSQL, the client speaks first */
     bool cut, answer_trapped, in_transaction;
     LIST_ENTRY(link) siblings;
 };
@@ -104,7 +105,7 @@ static bool starts_with(const char *text, const char *end, const char *start)
     return (size_t)(end - text) >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
 }
 
-/* Texts go as hexadecimal, so every semicolon ends a statement. */
+/* MySQL's texts go as hexadecimal, so every semicolon ends a statement. */
 static void follow_transactions(struct link *link, const char *text, const char *end)
 {
     for (const char *at = text; at < end; at++) {
@@ -130,12 +131,14 @@ static void garble(const struct proxy *proxy, char *text, size_t size)
     }
 }
 
-/* A client awaits each answer, so a statement always starts a read. Its sequence number is 0. */
+/* A client awaits each answer, so a statement always starts a read. MySQL's sequence number
+ * is then 0. */
 static void note_statement(struct link *link, char *bytes, size_t size)
 {
     struct proxy *proxy = link->proxy;
-    size_t start = MYSQL_HEADER_BYTES + 1;
-    if (size <= start || bytes[start - 2] != 0 || bytes[start - 1] != MYSQL_COM_QUERY) {
+    size_t start = HEADER_BYTES;
+    if (size <= start || (link->postgres ? bytes[0] != 'Q' || bytes[1] != 0
+                                         : bytes[3] != 0 || bytes[4] != MYSQL_COM_QUERY)) {
         return;
     }
     /* Oracle's client puts an empty list of attributes first. */
@@ -150,12 +153,29 @@ static void note_statement(struct link *link, char *bytes, size_t size)
     check_trap(link, statement);
 }
 
+/* Changes the process ID in PostgreSQL's greeting, as a pooler does. leafd then prepares nothing,
+ * so each statement passes in full. */
+static void disguise(struct link *link, char *bytes, size_t size)
+{
+    char *key = memmem(bytes, size - 1, "K\0\0\0\14", HEADER_BYTES);
+    if (key) {
+        key[HEADER_BYTES] ^= 0x40;
+        link->disguised = true;
+    }
+}
+
 /* Passes on one read's worth. Returns whether the link lives on. */
 static bool relay(struct link *link, int from, int to)
 {
     struct proxy *proxy = link->proxy;
     char bytes[65536];
     ssize_t size = recv(from, bytes, sizeof bytes, 0);
+
+    link->postgres = link->spoken ? link->postgres : from == link->client;
+    link->spoken = true;
+    if (size > 0 && from == link->server && link->postgres && !link->disguised) {
+        disguise(link, bytes, (size_t)size);
+    }
 
     lock(proxy);
     if (size > 0 && from == link->client) {

@@ -22,17 +22,18 @@
 
 #define TEST(name) TEST_EACH(name, 1)
 
-/* Runs `count` times, with `_i` from 0. */
+/* Runs `count` times, with `_i` from 0. If that is a multiple of DB_KINDS or DB_SERVERS, `_i`
+ * modulo that must be the kind of store, which the run is then named after. */
 #define TEST_EACH(name, count)                                       \
     static void name(int);                                           \
     __attribute__((constructor)) static void name##_register(void)   \
     {                                                                \
         static const TTest test = {#name, name, __FILE__, __LINE__}; \
-        test_register(&test, (int)(count));                          \
+        test_register(&test, (int)(count), #count);                  \
     }                                                                \
     static void name(int _i CK_ATTRIBUTE_UNUSED) /* NOLINT: Check's name for the index */
 
-void test_register(const TTest *test, int count);
+void test_register(const TTest *test, int count, const char *count_as_written);
 
 /* Calls `action` once the test has passed, the latest first. It may still fail the test. */
 void test_defer(void (*action)(void *), void *argument);

@@ -419,8 +419,8 @@ TEST(a_java_leaf_file_names_the_database_and_the_port)
               text_repeat("characterEncoding=utf8&", 40)));
     ck_assert_str_eq(text_in(loaded, "leaf.listen"), "0.0.0.0:8081");
     const struct db_address *db = &loaded->config.db;
-    ck_assert_str_eq(db->host, "db");
-    ck_assert(db->port == 3307 && db->ssl_mode == SSL_VERIFY_CA);
+    ck_assert_str_eq(db->servers->host, "db");
+    ck_assert(db->servers->port == 3307 && db->ssl_mode == SSL_VERIFY_CA);
     ck_assert_str_eq(db->user, "leaf");
     ck_assert_str_eq(db->password, "a ;b#c");
     ck_assert_uint_eq(text_count(loaded->warnings, "is not needed"), 2);
@@ -439,7 +439,7 @@ TEST(the_starters_keys_work_and_a_pools_tuning_is_skipped_in_any_spelling)
         "management.server.port=${spring.port}\n");
     ck_assert_str_eq(text_in(loaded, "leaf.listen"), "0.0.0.0:81");
     const struct db_address *db = &loaded->config.db;
-    ck_assert_str_eq(textf("%s:%s@%s/%s", db->user, db->password, db->host, db->database),
+    ck_assert_str_eq(textf("%s:%s@%s/%s", db->user, db->password, db->servers->host, db->database),
                      "u:p@db/ids");
     ck_assert_int_eq(loaded->config.snowflake.layout.epoch_ms, 1600000000000);
     ck_assert_uint_eq(text_count(loaded->warnings, "is skipped"), 7);

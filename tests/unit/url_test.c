@@ -26,8 +26,8 @@ TEST_EACH(a_url_gives_its_parts, LENGTH(addresses))
 {
     const struct db_address *db = parsed(addresses[_i].url);
     ck_assert(!db->embedded);
-    const char *parts =
-        textf("%s|%s|%s|%u|%s", db->user, db->password, db->host, db->port, db->database);
+    const char *parts = textf("%s|%s|%s|%u|%s", db->user, db->password, db->servers->host,
+                              db->servers->port, db->database);
     ck_assert_str_eq(parts, addresses[_i].parts);
 }
 

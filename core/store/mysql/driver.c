@@ -263,7 +263,7 @@ static leaf_status connect_to_server(struct connection *connection, leaf_error *
         const struct db_address *db = &connection->config->db;
         return connection_fail(connection, STORE_DOWN, error,
                                "MySQL at %s:%u has commits waiting for a semi-synchronous replica",
-                               db->host, db->port);
+                               db->servers->host, db->servers->port);
     }
     ((struct mysql_session *)connection->session)->skips_locked = server.skips_locked;
     struct step isolate = {.statement = SQL_SET_REPEATABLE_READ};
@@ -293,7 +293,7 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
     const struct db_address *db = &connection->config->db;
     return connection_fail(connection, STORE_READ_ONLY, error,
                            "MySQL at %s:%u is read-only; leaf.db.url must lead to the writer",
-                           db->host, db->port);
+                           db->servers->host, db->servers->port);
 }
 
 static void note_any(void *any, const struct value *row)

@@ -1,7 +1,6 @@
 #include "store/mysql/session.h"
 
 #include "base/error.h"
-#include "base/number.h"
 #include "store/mysql/tls.h"
 
 #include <pthread.h>
@@ -68,7 +67,8 @@ leaf_status mysql_session_fail(struct connection *connection, leaf_error *error)
     const struct db_address *db = &connection->config->db;
     MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
     return connection_fail(connection, fault_of(mysql), error, "MySQL at %s:%u: %s (error %u)",
-                           db->host, db->port, mysql_error(mysql), mysql_errno(mysql));
+                           db->servers->host, db->servers->port, mysql_error(mysql),
+                           mysql_errno(mysql));
 }
 
 static _Thread_local bool thread_entered;
@@ -105,9 +105,7 @@ leaf_status mysql_session_open(struct connection *connection, leaf_error *error)
     MYSQL *mysql = session->mysql = allocated(mysql_init(NULL));
     connection->session = session;
 
-    /* Longer than a lock wait, and short enough to try again before a waiting request expires. */
-    unsigned timeout_s =
-        (unsigned)larger(2, smaller(connection->config->timeout_ms / 1000 - 1, 60));
+    unsigned timeout_s = (unsigned)(connection_patience_us(connection) / SECOND_US);
     mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &timeout_s);
     mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout_s);
     mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &timeout_s);
@@ -118,16 +116,17 @@ leaf_status mysql_session_open(struct connection *connection, leaf_error *error)
     mysql_tls_configure(mysql, db);
 
     bool connected =
-        mysql_real_connect(mysql, db->host, db->user, db->password, db->database, db->port, NULL,
-                           CLIENT_MULTI_STATEMENTS | CLIENT_FOUND_ROWS);
+        mysql_real_connect(mysql, db->servers->host, db->user, db->password, db->database,
+                           db->servers->port, NULL, CLIENT_MULTI_STATEMENTS | CLIENT_FOUND_ROWS);
     if (db->ssl_mode >= SSL_REQUIRED && mysql_tls_is_absent(mysql)) {
         return connection_fail(connection, STORE_REFUSED, error,
-                               "MySQL at %s:%u offers no TLS, which ssl-mode requires", db->host,
-                               db->port);
+                               "MySQL at %s:%u offers no TLS, which ssl-mode requires",
+                               db->servers->host, db->servers->port);
     }
     if (!connected && mysql_tls_way_out(mysql) != NULL) {
-        return connection_fail(connection, STORE_REFUSED, error, "MySQL at %s:%u: %s; %s", db->host,
-                               db->port, mysql_error(mysql), mysql_tls_way_out(mysql));
+        return connection_fail(connection, STORE_REFUSED, error, "MySQL at %s:%u: %s; %s",
+                               db->servers->host, db->servers->port, mysql_error(mysql),
+                               mysql_tls_way_out(mysql));
     }
     if (!connected) {
         return mysql_session_fail(connection, error);

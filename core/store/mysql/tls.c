@@ -120,7 +120,8 @@ static void check_chain_alone(MYSQL *mysql, const struct db_address *db)
 {
     const char *library = "";
     mariadb_get_infov(mysql, MARIADB_TLS_LIBRARY, &library);
-    bool loopback = strcmp(db->host, "127.0.0.1") == 0 || strcmp(db->host, "::1") == 0;
+    bool loopback =
+        strcmp(db->servers->host, "127.0.0.1") == 0 || strcmp(db->servers->host, "::1") == 0;
     if (strncmp(library, "OpenSSL", strlen("OpenSSL")) == 0 &&
         (loopback || (db->ssl_mode == SSL_VERIFY_CA && db->ssl_ca[0] != '\0'))) {
         mysql_optionsv(mysql, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, judge_chain);

@@ -67,7 +67,7 @@ static leaf_status create(struct connection *connection, const char *identity, l
 static leaf_status fail_as_closed(struct connection *connection, leaf_error *error)
 {
     return connection_fail(connection, STORE_MOVED, error,
-                           "the embedded store has been moved to MySQL; set leaf.db.url");
+                           "the embedded store has been moved to a database; set leaf.db.url");
 }
 
 static void report_damage(void *findings, const struct value *row)
