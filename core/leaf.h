@@ -343,6 +343,7 @@ LEAF_CHECKED leaf_status leaf_snowflake_decode(const leaf_settings *settings, in
 /* A store issues only from the lanes that it owns. A set of them has a bit for each. */
 enum {
     LEAF_LANES = 10,
+    LEAF_ALL_LANES = (1 << LEAF_LANES) - 1,
     LEAF_LANES_SIZE = 2 * LEAF_LANES,
     LEAF_OWNER_SIZE = 256,
 };

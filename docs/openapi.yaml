@@ -451,6 +451,14 @@ components:
               datacenter: {type: integer, format: int64}
               worker: {type: integer, format: int64}
               sequence: {type: integer, format: int64}
+              lane: {type: integer, description: Only if the store has been split.}
+              store: {type: string, nullable: true, description: The identity of that lane's owner.}
+              as_counter:
+                type: object
+                description: From the status page's path alone. The same, were it a counter's ID.
+                properties:
+                  lane: {type: integer}
+                  store: {type: string, nullable: true}
               warning:
                 type: string
                 nullable: true
@@ -531,12 +539,23 @@ components:
         store:
           type: object
           required: [address, problem, identity, held, in_doubt, unflushed, asynchronous, risks,
-                     listed_at_ms, latency_us, reservations, failures, repairs]
+                     lanes, other_stores, listed_at_ms, latency_us, reservations, failures, repairs]
           properties:
             address: {type: string, description: It holds no credentials.}
             problem: {type: string, nullable: true, description: Null while the store answers.}
             identity: {type: string, nullable: true, description: Null until it is known.}
             held: {type: boolean, description: Reservations wait for the nodes to check in.}
+            lanes: {type: string, nullable: true, description: "Those that it owns, as in `0-4,7`."}
+            other_stores:
+              type: array
+              description: Who had the other lanes when this store last took part in a split.
+              items:
+                type: object
+                required: [lanes, identity, address]
+                properties:
+                  lanes: {type: string}
+                  identity: {type: string, nullable: true}
+                  address: {type: string, nullable: true}
             in_doubt: {type: boolean, description: Counters await `leafctl store resume`.}
             unflushed: {type: boolean, description: The database does not flush its commits.}
             asynchronous: {type: boolean, description: It replicates them asynchronously.}

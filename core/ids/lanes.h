@@ -10,7 +10,7 @@ typedef uint16_t lane_set;
 
 enum {
     LANE_COUNT = LEAF_LANES,
-    ALL_LANES = (1 << LANE_COUNT) - 1,
+    ALL_LANES = LEAF_ALL_LANES,
     LANE_BLOCK = 1000000,
 };
 

@@ -4,6 +4,7 @@
 #include "text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 json_t *json_of_text(const char *text)
 {
@@ -46,6 +47,44 @@ json_t *json_of_member(const leaf_member *member)
                      "datacenter", (json_int_t)member->datacenter, "worker",
                      member->worker >= 0 ? json_integer(member->worker) : json_null(), "state",
                      states[member->state], "seen", json_of_time(member->seen_ms));
+}
+
+/* An owner is an identity, a space and an address. */
+static json_t *json_of_identity(const char *owner)
+{
+    char identity[LEAF_OWNER_SIZE];
+    snprintf(identity, sizeof identity, "%.*s", (int)strcspn(owner, " "), owner);
+    return json_of_text(identity[0] != '\0' ? identity : NULL);
+}
+
+void json_add_lanes(json_t *object, const leaf_store_view *view)
+{
+    char text[LEAF_LANES_SIZE];
+    json_t *others = json_array();
+    for (unsigned left = view->lanes != 0 ? LEAF_ALL_LANES & ~view->lanes : 0, lanes; left != 0;
+         left &= ~lanes) {
+        const char *owner = view->lane_owners[__builtin_ctz(left)], *space = strchr(owner, ' ');
+        lanes = 0;
+        for (int lane = 0; lane < LEAF_LANES; lane++) {
+            lanes |= strcmp(view->lane_owners[lane], owner) == 0 ? left & 1U << lane : 0;
+        }
+        json_array_append_new(others, json_pack("{ss so so}", "lanes", leaf_lanes_text(lanes, text),
+                                                "identity", json_of_identity(owner), "address",
+                                                json_of_text(space != NULL ? space + 1 : NULL)));
+    }
+    json_object_set_new(object, "lanes",
+                        json_of_text(view->lanes != 0 ? leaf_lanes_text(view->lanes, text) : NULL));
+    json_object_set_new(object, "other_stores", others);
+}
+
+void json_add_lane(json_t *object, const leaf_store_view *view, int lane)
+{
+    if (view->lanes != 0 && view->lanes != LEAF_ALL_LANES) {
+        const bool own = view->lanes >> lane & 1;
+        json_object_set_new(object, "lane", json_integer(lane));
+        json_object_set_new(object, "store",
+                            json_of_identity(own ? view->identity : view->lane_owners[lane]));
+    }
 }
 
 json_t *json_of_rule(const leaf_rule *rule)

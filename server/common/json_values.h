@@ -17,6 +17,12 @@ json_t *json_of_time(int64_t unix_ms);
 json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts);
 json_t *json_of_member(const leaf_member *member);
 
+/* Adds the store's `lanes`, and the `other_stores` that it knows of. */
+void json_add_lanes(json_t *object, const leaf_store_view *view);
+
+/* Adds `lane`, and as `store` the identity of its owner, if the store has been split. */
+void json_add_lane(json_t *object, const leaf_store_view *view, int lane);
+
 /* An object with the names of leafctl's options. What is left out is null. */
 json_t *json_of_rule(const leaf_rule *rule);
 

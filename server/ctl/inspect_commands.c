@@ -58,15 +58,41 @@ leaf_status run_node_list(struct invocation *invocation, leaf_error *error)
     return status;
 }
 
+/* Prints what has been decoded, with its lane if the store is split, and frees it. */
+static void output_decoded(json_t *decoded, const leaf_store_view *view, int lane)
+{
+    json_add_lane(decoded, view, lane);
+    output_json(decoded);
+    json_decref(decoded);
+}
+
+leaf_status run_decode_number(struct invocation *invocation, leaf_error *error)
+{
+    int64_t id = 0;
+    leaf_store_view view;
+    TRY(invocation_number("ID", invocation->operands[0], INT64_MAX, &id, error));
+    TRY(invocation_open_existing_store(invocation, error));
+    TRY(leaf_store_show(invocation->store, &view, error));
+    const int lane = leaf_lane_of_value(id);
+    json_t *decoded = json_pack("{so si ss?}", "id", json_of_id(id), "lane", lane, "store",
+                                view.identity[0] != '\0' ? view.identity : NULL);
+    output_decoded(decoded, &view, lane);
+    return LEAF_OK;
+}
+
 leaf_status run_decode_snowflake(struct invocation *invocation, leaf_error *error)
 {
     int64_t id = 0;
     leaf_snowflake parts;
     TRY(invocation_number("ID", invocation->operands[0], INT64_MAX, &id, error));
     TRY(leaf_snowflake_decode(invocation->settings, id, &parts, error));
-    json_t *decoded = json_of_snowflake(id, &parts);
-    output_json(decoded);
-    json_decref(decoded);
+    /* It needs no store, so one that does not answer only leaves the lane out. */
+    leaf_store_view view;
+    if (leaf_store_open_existing(invocation->settings, &invocation->store, error) != LEAF_OK ||
+        leaf_store_show(invocation->store, &view, error) != LEAF_OK) {
+        view.lanes = 0;
+    }
+    output_decoded(json_of_snowflake(id, &parts), &view, leaf_lane_of_worker(parts.worker));
     return LEAF_OK;
 }
 
@@ -78,10 +104,11 @@ leaf_status run_decode_opaque(struct invocation *invocation, leaf_error *error)
     TRY(invocation_number("ID", invocation->operands[1], INT64_MAX, &id, error));
     TRY(invocation_open_store(invocation, error));
     TRY(leaf_store_decode_opaque(invocation->store, tag, id, &parts, error));
+    leaf_store_view view;
+    TRY(leaf_store_show(invocation->store, &view, error));
     json_t *decoded =
         json_pack("{so so si so sb}", "id", json_of_id(id), "tag", json_of_text(tag), "digits",
                   parts.digits, "position", json_of_id(parts.position), "reserved", parts.reserved);
-    output_json(decoded);
-    json_decref(decoded);
+    output_decoded(decoded, &view, leaf_lane_of_value(parts.position));
     return LEAF_OK;
 }

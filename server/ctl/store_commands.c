@@ -82,21 +82,40 @@ leaf_status run_move(struct invocation *invocation, leaf_error *error)
     return LEAF_OK;
 }
 
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : "unknown";
+}
+
+static void show_lanes(const json_t *shown)
+{
+    output_line(stdout, "lanes: %s", text_at(shown, "lanes"));
+    const json_t *others = json_object_get(shown, "other_stores");
+    for (size_t i = 0; i < json_array_size(others); i++) {
+        const json_t *other = json_array_get(others, i);
+        output_line(stdout, "other store: lanes %s, identity %s, address %s",
+                    text_at(other, "lanes"), text_at(other, "identity"), text_at(other, "address"));
+    }
+}
+
 static leaf_status show(struct invocation *invocation, leaf_error *error)
 {
     leaf_store_view view;
     TRY(leaf_store_show(invocation->store, &view, error));
     const char *state = view.in_doubt ? "in doubt" : view.held ? "held" : "open";
+    json_t *shown =
+        json_pack("{ss? ss}", "identity", view.identity[0] ? view.identity : NULL, "state", state);
+    json_add_lanes(shown, &view);
     if (invocation->options[OPTION_JSON] != NULL) {
-        json_t *shown = json_pack("{ss? ss}", "identity", view.identity[0] ? view.identity : NULL,
-                                  "state", state);
         output_json(shown);
-        json_decref(shown);
     } else {
         output_line(stdout, "identity: %s",
                     view.identity[0] ? view.identity : "none until a node starts on it");
         output_line(stdout, "state: %s", state);
+        show_lanes(shown);
     }
+    json_decref(shown);
     return LEAF_OK;
 }
 

@@ -11,10 +11,13 @@ enum {
     AHEAD_MS = 60000
 };
 
-static json_t *plain_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
+static json_t *plain_json(const struct server *server, int64_t id, const leaf_snowflake *parts)
 {
-    (void)settings;
-    return json_of_snowflake(id, parts);
+    leaf_store_view store;
+    leaf_view_store(server->node, &store);
+    json_t *json = json_of_snowflake(id, parts);
+    json_add_lane(json, &store, leaf_lane_of_worker(parts->worker));
+    return json;
 }
 
 /* Any number decodes, so only its time can show that it is an ID of another kind or layout. */
@@ -32,17 +35,24 @@ static const char *doubt(const leaf_settings *settings, int64_t unix_ms)
     return NULL;
 }
 
-static json_t *page_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
+static json_t *page_json(const struct server *server, int64_t id, const leaf_snowflake *parts)
 {
-    json_t *json = json_of_snowflake(id, parts);
-    json_object_set_new(json, "warning", json_of_text(doubt(settings, parts->unix_ms)));
+    json_t *json = plain_json(server, id, parts);
+    json_object_set_new(json, "warning", json_of_text(doubt(server->settings, parts->unix_ms)));
+    if (json_object_get(json, "lane") != NULL) {
+        leaf_store_view store;
+        leaf_view_store(server->node, &store);
+        json_t *as_counter = json_object();
+        json_add_lane(as_counter, &store, leaf_lane_of_value(id));
+        json_object_set_new(json, "as_counter", as_counter);
+    }
     return json;
 }
 
 /* Java Leaf's answer: every value a string, and the date in the server's time zone. */
-static json_t *leaf_json(const leaf_settings *settings, int64_t id, const leaf_snowflake *parts)
+static json_t *leaf_json(const struct server *server, int64_t id, const leaf_snowflake *parts)
 {
-    (void)settings, (void)id;
+    (void)server, (void)id;
     time_t seconds = parts->unix_ms / 1000;
     struct tm local;
     char date[TEXT_TIME_SIZE];
@@ -54,10 +64,10 @@ static json_t *leaf_json(const leaf_settings *settings, int64_t id, const leaf_s
 }
 
 static void answer(struct exchange *exchange, struct text number,
-                   json_t *describe(const leaf_settings *settings, int64_t id,
+                   json_t *describe(const struct server *server, int64_t id,
                                     const leaf_snowflake *parts))
 {
-    const leaf_settings *settings = exchange->loop->server->settings;
+    const struct server *server = exchange->loop->server;
     int64_t id;
     leaf_snowflake parts;
     leaf_error error;
@@ -66,11 +76,11 @@ static void answer(struct exchange *exchange, struct text number,
         fault_set(&fault, FAULT_BAD_REQUEST, "a snowflake ID is a whole number from 1 to %" PRId64,
                   INT64_MAX);
         reply_fault(exchange, &fault);
-    } else if (leaf_snowflake_decode(settings, id, &parts, &error) != LEAF_OK) {
+    } else if (leaf_snowflake_decode(server->settings, id, &parts, &error) != LEAF_OK) {
         fault_from_error(&fault, &error);
         reply_fault(exchange, &fault);
     } else {
-        reply_object(exchange, MHD_HTTP_OK, describe(settings, id, &parts));
+        reply_object(exchange, MHD_HTTP_OK, describe(server, id, &parts));
     }
 }
 

@@ -94,6 +94,7 @@ static json_t *store_json(const struct server *server, const leaf_node_stats *st
     put(json, "address", json_of_text(address));
     put(json, "problem", json_of_text(stats->store_problem));
     put(json, "identity", json_of_text(view.identity[0] != '\0' ? view.identity : NULL));
+    json_add_lanes(json, &view);
     put(json, "held", json_boolean(view.held));
     put(json, "in_doubt", json_boolean(view.in_doubt));
     put(json, "unflushed", json_boolean(view.unflushed));

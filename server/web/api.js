@@ -44,7 +44,8 @@ import { token } from "./session.js";
  *   auth_file: string | null, leafctl: {command: string, user: string | null}}} node
  * @property {{address: string, problem: string | null, latency_us: number, reservations: number,
  *   failures: number, repairs: number, identity: string | null, held: boolean, in_doubt: boolean,
- *   risks: string[], listed_at_ms: number | null}} store
+ *   risks: string[], listed_at_ms: number | null, lanes: string | null,
+ *   other_stores: {lanes: string, identity: string | null, address: string | null}[]}} store
  * @property {{host: string, listeners: string, version: string, datacenter: number,
  *   worker: number | null, seen_at_ms: number, state: "running" | "silent" | "stopped"}[]} nodes
  * @property {{datacenter: number, worker: number | null, pinned: boolean,
@@ -57,7 +58,8 @@ import { token } from "./session.js";
 
 /**
  * @typedef {{time: string, unix_ms: number, datacenter: number, worker: number,
- *   sequence: number, warning: string | null}} Snowflake
+ *   sequence: number, warning: string | null, lane?: number, store?: string | null,
+ *   as_counter?: {lane: number, store: string | null}}} Snowflake
  */
 
 const PATIENCE_MS = 8000;

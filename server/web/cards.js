@@ -36,7 +36,11 @@ function showStore({ store }) {
     reservations: whole(store.reservations),
     failures: whole(store.failures),
     repairs: [whole(store.repairs), store.repairs > 0 ? "warn" : ""],
+    lanes: store.lanes === "0-9" ? "all" : (store.lanes ?? "–"),
   });
+  find('#store [data-field="lanes"]').title = store.other_stores
+    .map(({ lanes, address }) => `${lanes}: ${address ?? "an unknown store"}`)
+    .join("\n");
 }
 
 /** @param {Status} status */

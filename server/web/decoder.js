@@ -3,6 +3,16 @@ import { askSnowflake } from "./api.js";
 import { reason, sentence } from "./format.js";
 import { fill, find, findControl } from "./view.js";
 
+/** @param {import("./api.js").Snowflake} answer */
+function describeLane({ warning, lane, store, as_counter: asCounter }) {
+  if (asCounter === undefined) {
+    return "";
+  }
+  return warning === null
+    ? `It is in lane ${lane}, of store ${store ?? "unknown"}.`
+    : `As a counter's ID it is in lane ${asCounter.lane}, of store ${asCounter.store ?? "unknown"}.`;
+}
+
 export async function decode() {
   const pasted = findControl("#pasted").value;
   const digits = pasted.replace(/[\s,_"']/g, "");
@@ -18,7 +28,7 @@ export async function decode() {
   const decoder = find("#decoder");
   find("dl", decoder).hidden = typeof answer === "string";
   if (typeof answer === "string") {
-    fill(decoder, { problem: [answer, "bad"] });
+    fill(decoder, { problem: [answer, "bad"], lane: "" });
     return;
   }
   find("dl", decoder).classList.toggle("stale", answer.warning !== null);
@@ -29,5 +39,6 @@ export async function decode() {
     datacenter: String(answer.datacenter),
     worker: String(answer.worker),
     sequence: String(answer.sequence),
+    lane: describeLane(answer),
   });
 }
