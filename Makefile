@@ -23,7 +23,7 @@ package_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 package_libs   = $(shell pkg-config --libs $(1))
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
                    $(call package_cflags,$(CORE_PACKAGES) $(SERVER_PACKAGES)))$(PACKAGE_CFLAGS)
-CORE_LIBS      = $(call package_libs,$(CORE_PACKAGES)) -lunistring
+CORE_LIBS      = $(call package_libs,$(CORE_PACKAGES))
 
 WARNINGS  := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
              -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)

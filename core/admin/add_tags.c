@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/number.h"
 
+#include <glib.h>
 #include <string.h>
-#include <unistr.h>
 
 enum {
     DESCRIPTION_CHARACTERS_MAX = 256,
@@ -110,10 +110,9 @@ static leaf_status check_tag(const leaf_tag *tag, leaf_error *error)
         return fail(error, LEAF_BAD_REQUEST,
                     "a tag starts at 1 or above, and its step is from 1 to %d", INT32_MAX);
     }
-    const uint8_t *description = (const uint8_t *)tag->description;
-    size_t length = description == NULL ? 0 : strlen(tag->description);
-    if (length > 0 && (u8_check(description, length) != NULL ||
-                       u8_mbsnlen(description, length) > DESCRIPTION_CHARACTERS_MAX)) {
+    const char *description = tag->description;
+    if (description != NULL && (!g_utf8_validate(description, -1, NULL) ||
+                                g_utf8_strlen(description, -1) > DESCRIPTION_CHARACTERS_MAX)) {
         return fail(error, LEAF_BAD_REQUEST, "a description is at most %d characters of UTF-8",
                     DESCRIPTION_CHARACTERS_MAX);
     }

@@ -1,10 +1,10 @@
 #include "base/error.h"
 
+#include <glib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistr.h>
 
 void error_set(leaf_error *error, leaf_status status, const char *format, ...)
 {
@@ -17,9 +17,8 @@ void error_set(leaf_error *error, leaf_status status, const char *format, ...)
 
     /* A message ends up in JSON, so neither a cut nor a stray byte may leave broken UTF-8. */
     size_t length = strlen(message);
-    const uint8_t *broken;
-    while ((broken = u8_check((const uint8_t *)message, length)) != NULL) {
-        message[broken - (const uint8_t *)message] = '?';
+    for (const char *at = message; !g_utf8_validate(at, -1, &at);) {
+        message[at - message] = '?';
     }
     error->status = status;
     memcpy(error->message, message, length + 1);

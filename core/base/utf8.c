@@ -15,6 +15,13 @@ size_t utf8_read(const char *text, size_t length, uint32_t *character)
     return g_unichar_validate(*character) ? (size_t)(g_utf8_next_char(text) - text) : 0;
 }
 
+bool utf8_is_unseen(uint32_t character)
+{
+    const GUnicodeType type = g_unichar_type(character);
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+           type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
 static bool is_control(uint32_t character)
 {
     return character < 0x20 || (character >= 0x7F && character < 0xA0);

@@ -7,6 +7,9 @@
 /* Reads the first character of one or more bytes. Returns its size, or 0 if it is broken. */
 size_t utf8_read(const char *text, size_t length, uint32_t *character);
 
+/* Whether it is a control or formatting character, or breaks a line. */
+bool utf8_is_unseen(uint32_t character);
+
 /* Accepts up to `most` characters, none of them broken or a control character. A fault is
  * LEAF_BAD_REQUEST, and its message calls the text `what`. */
 LEAF_CHECKED leaf_status utf8_check_line(const char *what, const char *text, size_t length,

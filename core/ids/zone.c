@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "ids/date.h"
+#include "system/fork_guard.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -45,7 +46,9 @@ static bool holds_a_zone(const char *path)
 static GTimeZone *load(const char *folder, const char *name)
 {
     char *path = g_canonicalize_filename(name, folder);
+    fork_delay_begin();
     GTimeZone *rules = holds_a_zone(path) ? g_time_zone_new_identifier(path) : NULL;
+    fork_delay_end();
     g_free(path);
     return rules;
 }
@@ -81,7 +84,9 @@ leaf_status zone_open(const char *name, struct zone **zone, leaf_error *error)
 void zone_close(struct zone *zone)
 {
     if (zone != NULL) {
+        fork_delay_begin();
         g_time_zone_unref(zone->rules);
+        fork_delay_end();
         free(zone);
     }
 }

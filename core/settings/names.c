@@ -1,11 +1,11 @@
 #include "names.h"
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistr.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
@@ -113,8 +113,9 @@ bool name_is_plain(const char *name)
 struct name name_cut_short(const char *name)
 {
     size_t length = strspn(name, NAME_CHARACTERS);
-    int odd_one = u8_strmblen((const uint8_t *)name + length);
-    length += (size_t)(odd_one < 0 ? 1 : odd_one);
+    uint32_t odd_one;
+    size_t size = utf8_read(name + length, strlen(name + length) + 1, &odd_one);
+    length += MAX(size, 1);
     struct name shown;
     snprintf(shown.text, sizeof shown.text, "%.*s", (int)MIN(length, sizeof shown.text - 1), name);
     return shown;

@@ -1,13 +1,13 @@
 #include "paths.h"
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <limits.h>
 #include <string.h>
-#include <unictype.h>
 #include <unistd.h>
-#include <unistr.h>
 
 #define PLAIN "a plain path, with no quotes or stray marks around it"
 
@@ -27,13 +27,14 @@ static const struct {
 /* No-break and zero-width spaces come with text that is pasted from a document. */
 static bool has_odd_character(const char *text)
 {
-    const uint8_t *start = (const uint8_t *)text;
-    ucs4_t character;
-    for (const uint8_t *at = start, *next; (next = u8_next(&character, at)) != NULL; at = next) {
-        bool inner_space = character == ' ' && at != start && *next != '\0';
-        if (uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf |
-                                                            UC_CATEGORY_MASK_Z) &&
-            !inner_space) {
+    const char *end = text + strlen(text);
+    gunichar character;
+    size_t size;
+    for (const char *at = text;
+         at < end && (size = utf8_read(at, (size_t)(end - at), &character)) > 0; at += size) {
+        bool inner_space = character == ' ' && at != text && at + 1 < end;
+        bool is_space = g_unichar_type(character) == G_UNICODE_SPACE_SEPARATOR;
+        if (utf8_is_unseen(character) || (is_space && !inner_space)) {
             return true;
         }
     }
@@ -42,9 +43,8 @@ static bool has_odd_character(const char *text)
 
 static bool starts_like_a_path(const char *text)
 {
-    ucs4_t first;
-    bool named = u8_next(&first, (const uint8_t *)text) != NULL &&
-                 uc_is_general_category_withtable(first, UC_CATEGORY_MASK_L | UC_CATEGORY_MASK_N);
+    gunichar first;
+    bool named = utf8_read(text, strlen(text) + 1, &first) > 0 && g_unichar_isalnum(first);
     /* As in C:/ids and classpath:ids. */
     bool prefixed = text[strcspn(text, ":/")] == ':';
     return (named || strchr("/._", text[0]) != NULL) && !prefixed;

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistr.h>
 
 #define BLANKS " \t\f"
 #define BOM "\xEF\xBB\xBF"
@@ -65,11 +65,12 @@ static bool take_unicode_escape(const char **text, char **out)
         return false;
     }
     bool paired = (units[0] & 0xFC00) == 0xD800 && take_code_unit(text, &units[1]);
-    ucs4_t character;
-    if (u16_mbtoucr(&character, units, paired ? 2 : 1) < 0) {
+    char *character = g_utf16_to_utf8(units, paired ? 2 : 1, NULL, NULL, NULL);
+    if (character == NULL) {
         return false;
     }
-    *out += u8_uctomb((uint8_t *)*out, character, 4);
+    *out = mempcpy(*out, character, strlen(character));
+    g_free(character);
     return true;
 }
 

@@ -1,8 +1,8 @@
 #include "url_options.h"
 
 #include "base/error.h"
-#include "base/percent.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,18 +53,15 @@ struct option {
 leaf_status url_decode(const char *part, const char *start, const char *end, char *decoded,
                        size_t size, leaf_error *error)
 {
-    size_t length = (size_t)(end - start);
-    char *bytes = allocated(strndup(start, length));
+    char *text = g_uri_unescape_segment(start, end, NULL);
     leaf_status status = LEAF_OK;
-    if (!percent_decode(bytes, &length, bytes)) {
+    if (text == NULL && memmem(start, (size_t)(end - start), "%00", 3) == NULL) {
         status = fail(error, LEAF_MISCONFIGURED, "its %s has a stray %%; write that as %%25", part);
-    } else if (length >= size || memchr(bytes, '\0', length) != NULL) {
+    } else if (text == NULL || g_strlcpy(decoded, text, size) >= size) {
         status = fail(error, LEAF_MISCONFIGURED,
                       "its %s must be at most %zu bytes, none of them %%00", part, size - 1);
-    } else {
-        *(char *)mempcpy(decoded, bytes, length) = '\0';
     }
-    free(bytes);
+    g_free(text);
     return status;
 }
 

@@ -7,12 +7,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistr.h>
 
 #define expected(error, ...) fail(error, LEAF_MISCONFIGURED, "expected " __VA_ARGS__)
 
@@ -49,7 +49,7 @@ leaf_status read_text(const struct setting *setting, const char *text, int64_t *
                       leaf_error *error)
 {
     *number = (int64_t)strlen(text);
-    if (*number > setting->max || u8_check((const uint8_t *)text, strlen(text)) != NULL) {
+    if (*number > setting->max || !g_utf8_validate(text, -1, NULL)) {
         return expected(error, "at most %" PRId64 " bytes of UTF-8", setting->max);
     }
     return LEAF_OK;

@@ -30,8 +30,34 @@ void fork_guard_leave(void)
     pthread_mutex_unlock(&turns.lock);
 }
 
+static pthread_mutex_t delay = PTHREAD_MUTEX_INITIALIZER;
+
+void fork_delay_begin(void)
+{
+    fork_guard_install();
+    pthread_mutex_lock(&delay);
+}
+
+void fork_delay_end(void)
+{
+    pthread_mutex_unlock(&delay);
+}
+
+static void prepare(void)
+{
+    fork_guard_enter();
+    pthread_mutex_lock(&delay);
+}
+
+static void resume_parent(void)
+{
+    fork_delay_end();
+    fork_guard_leave();
+}
+
 static void start_child(void)
 {
+    fork_delay_end();
     /* The threads that were queuing do not exist here. */
     turns = (struct turns){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0};
     fork_count++;
@@ -39,7 +65,7 @@ static void start_child(void)
 
 static void install(void)
 {
-    pthread_atfork(fork_guard_enter, fork_guard_leave, start_child);
+    pthread_atfork(prepare, resume_parent, start_child);
 }
 
 void fork_guard_install(void)

@@ -16,4 +16,9 @@ void fork_guard_install(void);
 void fork_guard_enter(void);
 void fork_guard_leave(void);
 
+/* fork() waits for what lies between these too: a call into a library that takes a lock of its own,
+ * which a child would find taken for ever. It may be inside a turn, and must not wait for one. */
+void fork_delay_begin(void);
+void fork_delay_end(void);
+
 #endif

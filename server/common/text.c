@@ -1,12 +1,11 @@
 #include "text.h"
 
 #include "base/error.h"
-#include "base/percent.h"
+#include "base/utf8.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <time.h>
-#include <unictype.h>
-#include <unistr.h>
 
 struct text text_cut(struct text *rest, char separator)
 {
@@ -55,25 +54,37 @@ bool text_to_number(struct text text, int64_t least, int64_t most, int64_t *numb
     return true;
 }
 
+/* GLib's decoder allocates, and gives nothing for text with a stray percent sign. */
 bool text_percent_decode(struct text text, char *out, struct text *decoded)
 {
-    *decoded = (struct text){out, text.length};
-    return percent_decode(text.data, &decoded->length, out);
+    bool well_formed = true;
+    size_t length = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        const char *at = text.data + i;
+        if (*at == '%' && i + 2 < text.length && g_ascii_isxdigit(at[1]) &&
+            g_ascii_isxdigit(at[2])) {
+            out[length++] = (char)(g_ascii_xdigit_value(at[1]) * 16 + g_ascii_xdigit_value(at[2]));
+            i += 2;
+        } else {
+            well_formed &= *at != '%';
+            out[length++] = *at;
+        }
+    }
+    *decoded = (struct text){out, length};
+    return well_formed;
 }
 
 char *text_printable(const char *string)
 {
-    const uint32_t unsafe =
-        UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf | UC_CATEGORY_MASK_Zl | UC_CATEGORY_MASK_Zp;
     size_t length = strlen(string);
     char *printable = allocated(malloc(length * strlen("\\xNN") + 1));
     char *out = printable;
     for (size_t at = 0; at < length;) {
-        ucs4_t character;
-        int size = u8_mbtoucr(&character, (const uint8_t *)string + at, length - at);
-        if (size > 0 && !uc_is_general_category_withtable(character, unsafe)) {
-            out = mempcpy(out, string + at, (size_t)size);
-            at += (size_t)size;
+        gunichar character;
+        size_t size = utf8_read(string + at, length - at, &character);
+        if (size > 0 && !utf8_is_unseen(character)) {
+            out = mempcpy(out, string + at, size);
+            at += size;
         } else {
             out += sprintf(out, "\\x%02x", (unsigned char)string[at++]);
         }

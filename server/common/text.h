@@ -46,7 +46,8 @@ struct text text_trim(struct text text);
 /* Accepts decimal digits alone, with a value from `least` to `most`. */
 bool text_to_number(struct text text, int64_t least, int64_t most, int64_t *number);
 
-/* As percent_decode. */
+/* Decodes each %XX once into `out`, which has room for `text` and may be the same memory. A percent
+ * sign that starts no escape is copied, and makes the answer false. */
 bool text_percent_decode(struct text text, char *out, struct text *decoded);
 
 /* Returns valid UTF-8 on one line, which the caller frees. Broken bytes, control characters and

@@ -4,9 +4,8 @@
 #include "server/common/text.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdarg.h>
-#include <sys/param.h>
-#include <uniwidth.h>
 
 enum {
     COLUMN_GAP = 2
@@ -56,6 +55,17 @@ static json_t *heading_for(json_t *row)
     return heading;
 }
 
+/* On a terminal. The text is valid UTF-8. */
+static int columns_taken(const char *text)
+{
+    int columns = 0;
+    for (; *text != '\0'; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        columns += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+    }
+    return columns;
+}
+
 /* Widens the columns to fit the row, and prints it if asked. A Chinese character is two wide. */
 static void lay_out(json_t *row, int *widths, bool print)
 {
@@ -64,7 +74,7 @@ static void lay_out(json_t *row, int *widths, bool print)
     json_t *value;
     json_object_foreach (row, key, value) {
         char *cell = cell_text(value);
-        int width = u8_strwidth((const uint8_t *)cell, "UTF-8");
+        int width = columns_taken(cell);
         if (print && cell[0] != '\0') {
             printf("%*s%s", padding, "", cell);
             padding = 0;

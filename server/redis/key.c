@@ -1,6 +1,6 @@
 #include "key.h"
 
-#include <unistr.h>
+#include <glib.h>
 
 /* The stream's magic number and version, and the code for a string. Its length follows in two
  * bytes. No tag starts so, since this is not UTF-8. */
@@ -13,7 +13,7 @@ enum {
 
 /* Java spells a character above U+FFFF as two surrogates of three bytes each. Returns 0 for
  * anything else. */
-static ucs4_t read_surrogate_pair(const uint8_t *at, const uint8_t *end)
+static gunichar read_surrogate_pair(const uint8_t *at, const uint8_t *end)
 {
     if (end - at < SURROGATE_PAIR_BYTES || at[0] != 0xed || (at[1] & 0xf0) != 0xa0 ||
         (at[2] & 0xc0) != 0x80 || at[3] != 0xed || (at[4] & 0xf0) != 0xb0 ||
@@ -34,10 +34,9 @@ struct text key_tag(struct text key, char *scratch)
     }
     size_t length = 0;
     for (at += JAVA_HEAD_BYTES; at < end;) {
-        ucs4_t character = read_surrogate_pair(at, end);
+        gunichar character = read_surrogate_pair(at, end);
         if (character != 0) {
-            length +=
-                (size_t)u8_uctomb((uint8_t *)scratch + length, character, SURROGATE_PAIR_BYTES);
+            length += (size_t)g_unichar_to_utf8(character, scratch + length);
             at += SURROGATE_PAIR_BYTES;
         } else {
             scratch[length++] = (char)*at++;

@@ -12,7 +12,7 @@ SIM_TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/sim/*_test.c))
 SCENARIOS   := $(call objects,$(patsubst %,tests/sim/%_test.c,holds scenarios tags)) \
                $(BUILD)/tests/support.a
 SIM_LINKING  = -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock \
-               $(call package_libs,libpq libsodium nettle glib-2.0 check) -lunistring -lm
+               $(call package_libs,libpq libsodium nettle glib-2.0 check) -lm
 
 # It has one thread, so ThreadSanitizer has nothing to find in it.
 TESTS += $(if $(findstring thread,$(SANITIZE)),,$(SIM_TESTS))
