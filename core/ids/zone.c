@@ -11,7 +11,8 @@
 #include <string.h>
 
 enum {
-    DATE_BITS = 27
+    DATE_BITS = 27,
+    MISREAD_SECONDS = 2 * 3600,
 };
 
 struct zone {
@@ -25,7 +26,7 @@ static bool is_spelled_as_a_zone(const char *name)
 {
     const size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-");
     return g_ascii_isupper(name[0]) && name[length] == '\0' && length <= ZONE_NAME_BYTES_MAX &&
-           strstr(name, "//") == NULL && strcmp(name, "Factory") != 0;
+           strstr(name, "//") == NULL && name[length - 1] != '/' && strcmp(name, "Factory") != 0;
 }
 
 /* GLib prints a warning about any other file. */
@@ -53,10 +54,30 @@ static GTimeZone *load(const char *folder, const char *name)
     return rules;
 }
 
+static int interval_at(GTimeZone *rules, int64_t second)
+{
+    return g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, second);
+}
+
+/* Ireland's rule has winter for its daylight time, with an offset of 0, which GLib takes for none
+ * given. So after 2037 it puts those winters at +2, and ends them two hours early. */
+static bool is_misread_winter(GTimeZone *rules, int64_t second)
+{
+    const int interval = interval_at(rules, second);
+    return g_time_zone_get_offset(rules, interval) == MISREAD_SECONDS &&
+           strcmp(g_time_zone_get_abbreviation(rules, interval), "GMT") == 0;
+}
+
+static int offset_at(GTimeZone *rules, int64_t second)
+{
+    return is_misread_winter(rules, second) || is_misread_winter(rules, second - MISREAD_SECONDS)
+               ? 0
+               : g_time_zone_get_offset(rules, interval_at(rules, second));
+}
+
 static int remember_date(struct zone *zone, int64_t second)
 {
-    const int interval = g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second);
-    const int date = date_at(second + g_time_zone_get_offset(zone->rules, interval));
+    const int date = date_at(second + offset_at(zone->rules, second));
     atomic_store_explicit(&zone->latest, (uint64_t)second << DATE_BITS | (uint64_t)date,
                           memory_order_relaxed);
     return date;
