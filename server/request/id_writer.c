@@ -52,7 +52,7 @@ static size_t fixed_width(const struct id_writer *writer)
 }
 
 /* An item is an ID with what surrounds it, starting with `between`. */
-static size_t item_size(const struct id_writer *writer, size_t width)
+static inline size_t item_size(const struct id_writer *writer, size_t width)
 {
     const struct id_style *style = writer->style;
     size_t length = spelling_length(writer->spelling.form, width);
@@ -78,8 +78,13 @@ void id_writer_start(struct id_writer *writer, const leaf_ids *ids, const leaf_f
                      const struct id_style *style, bool dashes)
 {
     static const leaf_form plain;
-    *writer = (struct id_writer){.style = style, .dashes = dashes, .ids = *ids};
-    writer->spelling = spelling_of(form && form->patterned ? form : &plain);
+    /* Field by field: clearing it all would cost as much as writing an ID. */
+    writer->style = style;
+    writer->dashes = dashes;
+    writer->begun = false;
+    writer->ids = *ids;
+    writer->run = (leaf_range){0, 0};
+    spelling_start(&writer->spelling, form && form->patterned ? form : &plain);
     size_t width = fixed_width(writer);
     size_t items = width ? (size_t)ids->count * item_size(writer, width) : size_of_runs(writer);
     writer->left = style->open.length + items - style->between.length + style->close.length;
@@ -115,8 +120,8 @@ static char *put_frame(struct id_writer *writer, struct space *space, size_t len
 }
 
 /* Writes the item of one number, and copies of it to make `count`. Returns where its ID starts. */
-static char *put_copies(struct id_writer *writer, struct space *space, int64_t number, size_t width,
-                        size_t count)
+static inline char *put_copies(struct id_writer *writer, struct space *space, int64_t number,
+                               size_t width, size_t count)
 {
     const leaf_form *form = writer->spelling.form;
     char *items = space->at;
