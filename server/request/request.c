@@ -41,6 +41,13 @@ bool request_read_digits(struct request *request, struct text digits, struct fau
     return true;
 }
 
+bool request_read_date(struct request *request, struct text date, struct fault *fault)
+{
+    leaf_error error;
+    return leaf_date_read(date.data, date.length, &request->date, &error) == LEAF_OK ||
+           refuse(fault, FAULT_BAD_REQUEST, "%s", error.message);
+}
+
 static enum grant grant_for(leaf_mode mode)
 {
     switch (mode) {
