@@ -23,8 +23,7 @@ static void note_floor(void *context, const struct floor *floor)
 static leaf_status raise_counter(struct connection *connection, const struct floor *floor,
                                  leaf_error *error)
 {
-    struct reservation repair = {floor->tag, floor->digits, .at_least = INT64_MAX,
-                                 .floor = floor->mark};
+    struct reservation repair = {floor->tag, floor->digits, .floor = floor->mark};
     TRY(ledger_reserve(connection, &repair, 1, true, error));
     if (repair.outcome == OUTCOME_PASSED_OVER) {
         return connection_fail(connection, STORE_BUSY, error, "the tag \"%s\" is busy; try again",

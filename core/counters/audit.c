@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "counters/ruling.h"
+#include "store/receipts.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -26,14 +28,18 @@ enum {
 #define ROUND_MAX_US (2500 * MILLISECOND_US)
 #define TAG_US 25
 #define RATE_LIFE_US (3600 * SECOND_US)
+#define EXPIRE_US (300 * SECOND_US)
+#define EXPIRE_REST_US (10 * MILLISECOND_US)
 
 struct audit {
     const struct serving *serving;
+    struct lookup *lookup;
     struct chore *chore;
     size_t left[ACTIVITY_COUNT]; /* to be looked at in this round */
     bool thorough;               /* this round looks at all that are idle */
     bool missed_some;            /* so the next must too */
     int64_t round_began_us, tag_us, rounds;
+    int64_t expire_at_us;
     size_t freed;
     struct counter_rate rates[RATES_MAX];
     size_t rate_count;
@@ -41,6 +47,7 @@ struct audit {
 
 struct audit_step {
     const struct serving *serving;
+    struct lookup *lookup;
     struct tag *tags[STEP_MAX]; /* no other thread frees tags, so these need no keeping */
     size_t count;
 };
@@ -70,12 +77,15 @@ static void check_mark(const struct serving *serving, struct counter *counter,
 
 static void check_row(void *context, const struct tag_row *row)
 {
-    const struct serving *serving = ((const struct audit_step *)context)->serving;
+    const struct audit_step *step = context;
+    const struct serving *serving = step->serving;
+    struct ruling ruling = ruling_read(row);
     runtime_lock(serving->runtime);
     struct tag *tag = tags_find(serving->tags, row->name, row->length);
     if (tag != NULL && tag->activity != TAG_GONE) {
         tag->audited = true;
         tag->step = row->step;
+        lookup_adopt_ruling(step->lookup, tag, &ruling);
         FOR_EACH_COUNTER (counter, tag) {
             if (counter->digits == row->digits) {
                 check_mark(serving, counter, row);
@@ -86,6 +96,7 @@ static void check_row(void *context, const struct tag_row *row)
         }
     }
     runtime_unlock(serving->runtime);
+    ruling_clear(&ruling);
 }
 
 /* Draws the conclusions from what the rows did not show. */
@@ -161,7 +172,7 @@ static size_t conclude(struct audit *audit, const struct audit_step *step, int64
 static void compare_some(struct audit *audit, enum activity activity, int64_t now_us)
 {
     const struct serving *serving = audit->serving;
-    struct audit_step step = {serving, .count = 0};
+    struct audit_step step = {serving, audit->lookup, .count = 0};
     struct value names[STEP_MAX];
     const size_t most = (size_t)smaller((int64_t)tags_count(serving->tags, activity), STEP_MAX);
     for (; step.count < most && audit->left[activity] > 0; audit->left[activity]--) {
@@ -253,6 +264,16 @@ static bool continue_round(struct audit *audit, int64_t now_us)
     return true;
 }
 
+static void expire_receipts(struct audit *audit)
+{
+    leaf_error error;
+    bool more = false;
+    struct loan loan = link_borrow(audit->serving->link);
+    more = receipts_expire(&loan.connection, &more, &error) == LEAF_OK && more;
+    link_return(audit->serving->link, &loan, &error);
+    audit->expire_at_us = clock_steady_us() + (more ? EXPIRE_REST_US : EXPIRE_US);
+}
+
 static int64_t take_step(void *context)
 {
     struct audit *audit = context;
@@ -266,19 +287,26 @@ static int64_t take_step(void *context)
     const bool trim = audit->freed >= FREED_PER_TRIM && audit->left[TAG_GONE] == 0;
     const int64_t due_us =
         busy ? now_us + STEP_MAX * audit->tag_us : audit->round_began_us + ROUND_US;
+    const bool usable = link_fault(audit->serving->link) == STORE_FINE &&
+                        link_usable_at_us(audit->serving->link) <= now_us;
     runtime_unlock(audit->serving->runtime);
+    if (usable && now_us >= audit->expire_at_us) {
+        expire_receipts(audit);
+    }
     if (trim) {
         /* Tags lie scattered over the heap, which by itself gives back only its top. */
         audit->freed = 0;
         malloc_trim(0);
     }
-    return due_us;
+    return usable ? smaller(due_us, audit->expire_at_us) : due_us;
 }
 
-struct audit *audit_new(const struct serving *serving)
+struct audit *audit_new(const struct serving *serving, struct lookup *lookup)
 {
     struct audit *audit = allocated(calloc(1, sizeof *audit));
     audit->serving = serving;
+    audit->lookup = lookup;
+    audit->expire_at_us = clock_steady_us() + 2 * ROUND_US;
     audit->chore = threads_add(serving->runtime->threads, "leaf-audit", 1, take_step, audit);
     return audit;
 }

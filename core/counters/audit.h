@@ -6,12 +6,12 @@
 #ifndef LEAF_AUDIT_H
 #define LEAF_AUDIT_H
 
-#include "counters/serving.h"
+#include "counters/lookup.h"
 #include "store/standing.h"
 
 struct audit;
 
-struct audit *audit_new(const struct serving *serving);
+struct audit *audit_new(const struct serving *serving, struct lookup *lookup);
 void audit_free(struct audit *audit);
 
 /* Moves up to `most` rates that the store should record to `rates`. The caller frees their tags. */

@@ -25,10 +25,11 @@ struct counters *counters_new(struct runtime *runtime, struct parking *parking, 
                                          home,
                                          tags_new(),
                                          floors_new(runtime, home),
-                                         .secret = secret_new(runtime, home)};
+                                         secret_new(runtime, home),
+                                         .journal = journal_new()};
     counters->reserver = reserver_new(&counters->serving);
     counters->lookup = lookup_new(&counters->serving);
-    counters->audit = audit_new(&counters->serving);
+    counters->audit = audit_new(&counters->serving, counters->lookup);
     return counters;
 }
 
@@ -38,6 +39,7 @@ bool counters_free(struct counters *counters)
     tags_free(counters->serving.tags);
     free(counters->serving.floors);
     free(counters->serving.secret);
+    journal_free(counters->serving.journal);
     free(counters->serving.schedule);
     reserver_free(counters->reserver);
     free(counters->lookup);
@@ -63,10 +65,16 @@ leaf_status counters_check_store(struct counters *counters, struct connection *c
     return secret_check(counters->serving.secret, connection, meta, error);
 }
 
-leaf_status counters_put_back(struct counters *counters, struct connection *connection, bool *lost,
-                              leaf_error *error)
+leaf_status counters_put_back(struct counters *counters, struct connection *connection,
+                              int64_t stored_serial, bool *lost, leaf_error *error)
 {
-    return put_back_floors(&counters->serving, counters->reserver, connection, lost, error);
+    TRY(put_back_floors(&counters->serving, counters->reserver, connection, lost, error));
+    return journal_put_back(counters->serving.journal, stored_serial, connection, error);
+}
+
+int64_t counters_horizon(const struct counters *counters)
+{
+    return journal_horizon(counters->serving.journal);
 }
 
 void counters_drop_buffers(struct counters *counters)
@@ -92,13 +100,15 @@ static struct tag *find(const struct counters *counters, const leaf_request *req
                : NULL;
 }
 
-leaf_status counters_take(struct counters *counters, const leaf_request *request, leaf_ids *ids,
-                          leaf_error *error)
+leaf_status counters_take(struct counters *counters, leaf_request *request,
+                          const leaf_details *details, leaf_ids *ids, leaf_error *error)
 {
     const struct serving *serving = &counters->serving;
     const unsigned reader = tags_begin_reading(serving->tags);
     struct tag *tag = find(counters, request);
-    const bool known = tag != NULL, taken = known && serving_take(tag, request, ids);
+    const bool known = tag != NULL;
+    const bool taken = known && (details != NULL ? serving_take_with(tag, request, details, ids)
+                                                 : serving_take(tag, request, ids));
     tags_end_reading(serving->tags, reader);
     if (taken) {
         return LEAF_OK;
@@ -107,13 +117,19 @@ leaf_status counters_take(struct counters *counters, const leaf_request *request
     TRY(known ? LEAF_OK : leaf_tag_check(request->tag, request->tag_length, error));
 
     runtime_lock(serving->runtime);
-    struct queue *queue = NULL;
-    leaf_status status = lookup_admit(counters->lookup, request, ids, &queue, error);
+    struct admission admission = {request, details, .ids = ids};
+    leaf_status status = lookup_admit(counters->lookup, &admission, error);
     if (status == LEAF_PENDING) {
-        status = parking_add(serving->parking, queue, request, error);
+        status =
+            parking_add(serving->parking, admission.queue, request, details, admission.date, error);
     }
     runtime_unlock(serving->runtime);
     return status;
+}
+
+void counters_expect_tag(struct counters *counters, const char *name)
+{
+    lookup_expect(counters->lookup, name);
 }
 
 enum store_fault counters_fault_of(const struct counters *counters, const leaf_request *request)
@@ -168,7 +184,7 @@ static leaf_counter_stats describe(struct counter *counter, int64_t now_us)
         .buffered_per_second = counter->buffered_rate.per_second,
         .sequence_per_second = counter->sequence_rate.per_second,
         .high_water = counter->floor.high_water,
-        .limit = counter_limit(counter->digits),
+        .limit = counter_limit_under(counter->digits, counter->tag->ruling.max),
     };
     buffer_resume(buffer);
     return stats;

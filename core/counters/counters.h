@@ -28,7 +28,10 @@ LEAF_CHECKED leaf_status counters_check_store(struct counters *counters,
                                               leaf_error *error);
 
 LEAF_CHECKED leaf_status counters_put_back(struct counters *counters, struct connection *connection,
-                                           bool *lost, leaf_error *error);
+                                           int64_t stored_serial, bool *lost, leaf_error *error);
+
+/* Keyed counters can be put back only if the store has this process's commits up to this serial. */
+int64_t counters_horizon(const struct counters *counters);
 
 /* Empties every buffer, as the store may have given the same IDs to another node. */
 void counters_drop_buffers(struct counters *counters);
@@ -38,8 +41,12 @@ size_t counters_take_rates(struct counters *counters, struct counter_rate *rates
 
 /* leaf_take, for a request that has been checked, but for its tag's name. It takes the lock itself
  * if need be. */
-LEAF_CHECKED leaf_status counters_take(struct counters *counters, const leaf_request *request,
-                                       leaf_ids *ids, leaf_error *error);
+LEAF_CHECKED leaf_status counters_take(struct counters *counters, leaf_request *request,
+                                       const leaf_details *details, leaf_ids *ids,
+                                       leaf_error *error);
+
+/* Forgets that a tag had no row. */
+void counters_expect_tag(struct counters *counters, const char *name);
 
 /* The last trouble with a tag's own row. */
 enum store_fault counters_fault_of(const struct counters *counters, const leaf_request *request);

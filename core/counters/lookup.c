@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "counters/ruling.h"
 
 #include <string.h>
 
@@ -19,6 +20,7 @@ struct lookup {
     struct chore *chore;
     struct queue queue;
     int64_t rested_at_us, queries;
+    int64_t expected_us; /* when a tag was last said to be new */
     struct miss {
         uint64_t hash;
         int64_t until_us;
@@ -27,40 +29,61 @@ struct lookup {
 
 struct search {
     const struct serving *serving;
+    int64_t began_us;
     size_t count;
     struct name {
         char *text;       /* a copy, since the waiter may expire during the query */
         int64_t step;     /* 0 if it has no row */
         struct mark mark; /* the plain one */
-        struct tag *tag;  /* kept, once a row is found */
-    } names[NAMES_MAX];   /* in order */
+        struct ruling ruling;
+        struct tag *tag;    /* kept, once a row is found */
+        struct tag *to_fix; /* kept */
+    } names[NAMES_MAX];     /* in order */
 };
 
-static leaf_status admit(struct lookup *lookup, const leaf_request *request, int64_t arrived_us,
-                         leaf_ids *ids, struct queue **queue, leaf_error *error)
+static leaf_status admit(struct lookup *lookup, struct admission *admission, int64_t arrived_us,
+                         leaf_error *error)
 {
     const struct tags *tags = lookup->serving->tags;
+    const leaf_request *request = admission->request;
     struct tag *tag = tags_find(tags, request->tag, request->tag_length);
     if (tag != NULL && tag->activity != TAG_GONE) {
-        return serving_admit(lookup->serving, tag, request, ids, queue, error);
+        const leaf_status status = serving_admit(lookup->serving, tag, admission, error);
+        admission->queue = admission->queue != NULL ? admission->queue : &lookup->queue;
+        return status;
     }
     const uint64_t hash = tags_hash(tags, request->tag, request->tag_length);
     const struct miss *miss = &lookup->misses[hash % MISSES_MAX];
     if (miss->hash == hash && arrived_us < miss->until_us) {
         return refuse_unknown_tag(request->tag, request->tag_length, error);
     }
-    *queue = &lookup->queue;
+    admission->queue = &lookup->queue;
     return LEAF_PENDING;
 }
 
-leaf_status lookup_admit(struct lookup *lookup, const leaf_request *request, leaf_ids *ids,
-                         struct queue **queue, leaf_error *error)
+leaf_status lookup_admit(struct lookup *lookup, struct admission *admission, leaf_error *error)
 {
-    leaf_status status = admit(lookup, request, clock_steady_us(), ids, queue, error);
-    if (status == LEAF_PENDING && *queue == &lookup->queue && lookup->queue.length == 0) {
+    leaf_status status = admit(lookup, admission, clock_steady_us(), error);
+    if (status == LEAF_PENDING && admission->queue == &lookup->queue && lookup->queue.length == 0) {
         chore_wake(lookup->chore);
     }
     return status;
+}
+
+void lookup_adopt_ruling(struct lookup *lookup, struct tag *tag, struct ruling *ruling)
+{
+    const int64_t waiting = lookup->queue.length;
+    ruling_adopt(lookup->serving, tag, ruling, &lookup->queue);
+    if (lookup->queue.length > waiting) {
+        chore_wake(lookup->chore);
+    }
+}
+
+void lookup_expect(struct lookup *lookup, const char *name)
+{
+    const uint64_t hash = tags_hash(lookup->serving->tags, name, strlen(name));
+    lookup->misses[hash % MISSES_MAX].until_us = 0;
+    lookup->expected_us = clock_steady_us();
 }
 
 static int compare_names(const void *left, const void *right)
@@ -81,6 +104,11 @@ static void gather(struct lookup *lookup, struct search *search)
             search->names[search->count++].text = allocated(strdup(search->names[i].text));
         }
     }
+    for (struct name *name = search->names; name < search->names + search->count; name++) {
+        struct tag *tag = tags_find(lookup->serving->tags, name->text, strlen(name->text));
+        name->to_fix = tag != NULL && tag->awaits_fixing ? tag_keep(tag) : NULL;
+    }
+    search->began_us = clock_steady_us();
 }
 
 static struct name *find_name(struct search *search, const char *text)
@@ -93,6 +121,7 @@ static void note_row(void *search, const struct tag_row *row)
 {
     struct name *name = find_name(search, row->name);
     if (name != NULL && strlen(row->name) == row->length) {
+        name->ruling = name->step == 0 ? ruling_read(row) : name->ruling;
         name->step = row->step;
         name->mark = row->digits == PLAIN ? row->mark : name->mark;
     }
@@ -138,16 +167,16 @@ static void readmit_waiters(struct lookup *lookup)
     for (struct waiter *waiter = TAILQ_FIRST(&lookup->queue.waiters), *next; waiter;
          waiter = next) {
         next = TAILQ_NEXT(waiter, in_queue);
-        struct queue *queue = NULL;
+        struct admission admission = {&waiter->request, &waiter->details, .ids = &waiter->ids};
         leaf_error error;
-        leaf_status status =
-            admit(lookup, &waiter->request, waiter->arrived_us, &waiter->ids, &queue, &error);
+        leaf_status status = admit(lookup, &admission, waiter->arrived_us, &error);
+        waiter->date = admission.date;
         if (status == LEAF_OK) {
             parking_grant(parking, waiter);
         } else if (status != LEAF_PENDING) {
             parking_refuse(parking, waiter, &error);
-        } else if (queue != &lookup->queue) {
-            parking_move(parking, waiter, queue);
+        } else if (admission.queue != &lookup->queue) {
+            parking_move(parking, waiter, admission.queue);
         }
     }
 }
@@ -158,13 +187,15 @@ static void settle(struct lookup *lookup, struct search *search)
     const size_t found = load(search);
     runtime_lock(serving->runtime);
     const int64_t now_us = clock_steady_us();
-    for (const struct name *name = search->names; name < search->names + search->count; name++) {
+    for (struct name *name = search->names; name < search->names + search->count; name++) {
         if (name->tag != NULL) {
+            ruling_adopt(serving, name->tag, &name->ruling, &lookup->queue);
+            name->tag->awaits_fixing = false;
             name->tag->step = name->step;
             floors_learn(serving->floors, &name->tag->plain, name->mark);
             tags_set_activity(serving->tags, name->tag, TAG_ACTIVE);
             tag_release(name->tag);
-        } else {
+        } else if (search->began_us > lookup->expected_us) {
             const uint64_t hash = tags_hash(serving->tags, name->text, strlen(name->text));
             lookup->misses[hash % MISSES_MAX] = (struct miss){hash, now_us + MISS_US};
         }
@@ -174,6 +205,18 @@ static void settle(struct lookup *lookup, struct search *search)
     /* Tags that exist are finite, so only a miss calls for a rest. */
     lookup->rested_at_us = found < search->count ? now_us + REST_US : 0;
     runtime_unlock(serving->runtime);
+}
+
+static leaf_status query(struct search *search, struct connection *connection, leaf_error *error)
+{
+    struct value names[NAMES_MAX];
+    for (size_t i = 0; i < search->count; i++) {
+        struct tag *to_fix = search->names[i].to_fix;
+        TRY(to_fix != NULL ? ruling_fix(search->serving, to_fix, connection, error) : LEAF_OK);
+        names[i] = TAG(search->names[i].text);
+    }
+    return marks_read(connection, names, search->count, (struct tag_reader){note_row, search},
+                      error);
 }
 
 static int64_t look_up(void *context)
@@ -195,20 +238,19 @@ static int64_t look_up(void *context)
         return due_us;
     }
 
-    struct value names[NAMES_MAX];
-    for (size_t i = 0; i < search.count; i++) {
-        names[i] = TAG(search.names[i].text);
-    }
     leaf_error error;
     struct loan loan = link_borrow(serving->link);
-    leaf_status status = marks_read(&loan.connection, names, search.count,
-                                    (struct tag_reader){note_row, &search}, &error);
+    leaf_status status = query(&search, &loan.connection, &error);
     link_return(serving->link, &loan, &error);
     if (status == LEAF_OK) {
         settle(lookup, &search);
     }
-    for (size_t i = 0; i < search.count; i++) {
-        free(search.names[i].text);
+    for (struct name *name = search.names; name < search.names + search.count; name++) {
+        free(name->text);
+        ruling_clear(&name->ruling);
+        if (name->to_fix != NULL) {
+            tag_release(name->to_fix);
+        }
     }
     return status == LEAF_OK ? 0 : clock_steady_us() + REST_US;
 }

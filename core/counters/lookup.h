@@ -1,5 +1,6 @@
-/* Finding out whether a tag has a row. All names that wait share one query, and queries are spaced
- * out, so a flood of unknown tags costs the store little and holds up no known one. */
+/* Finding out whether a tag has a row, and its rule. All names that wait share one query, and
+ * queries are spaced out, so a flood of unknown tags costs the store little and holds up no known
+ * one. */
 #ifndef LEAF_LOOKUP_H
 #define LEAF_LOOKUP_H
 
@@ -11,8 +12,14 @@ struct lookup;
 struct lookup *lookup_new(const struct serving *serving);
 
 /* As serving_admit, for a tag by its name. One that the node does not have waits for a look-up. */
-LEAF_CHECKED leaf_status lookup_admit(struct lookup *lookup, const leaf_request *request,
-                                      leaf_ids *ids, struct queue **queue, leaf_error *error);
+LEAF_CHECKED leaf_status lookup_admit(struct lookup *lookup, struct admission *admission,
+                                      leaf_error *error);
+
+/* As ruling_adopt, and it then admits the tag's waiters anew. */
+void lookup_adopt_ruling(struct lookup *lookup, struct tag *tag, struct ruling *ruling);
+
+/* Forgets that a tag had no row. */
+void lookup_expect(struct lookup *lookup, const char *name);
 
 void lookup_stats(const struct lookup *lookup, leaf_node_stats *stats);
 

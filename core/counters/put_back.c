@@ -26,7 +26,7 @@ struct page {
 static void add(struct page *page, const char *tag, int digits, struct mark floor)
 {
     page->reservations[page->count++] =
-        (struct reservation){allocated(strdup(tag)), digits, .at_least = INT64_MAX, .floor = floor};
+        (struct reservation){allocated(strdup(tag)), digits, .floor = floor};
 }
 
 /* This needs no row of the tag, which may be locked, or lost too. It lifts no doubt. */

@@ -1,9 +1,16 @@
 #include "counters/reserve.h"
 
 #include "base/error.h"
+#include "base/number.h"
 #include "counters/first_use.h"
+#include "counters/sequence.h"
+#include "store/keyed.h"
 
 #include <inttypes.h>
+
+/* A transaction that is turned away sooner has lost a race, as for a receipt, and not waited for a
+ * lock. */
+#define RACE_US (15 * MILLISECOND_US)
 
 static const int64_t bucket_ends_us[LEAF_LATENCY_BUCKETS] = {
     500, 1000, 2500, 5000, 10000, 25000, 50000, 100000, 250000, 500000, 1000000, 2500000};
@@ -56,48 +63,131 @@ static void explain_refusal(const struct reservation *reservation, leaf_error *e
     }
 }
 
-static void apply(struct reserver *reserver, const struct batch *batch, struct counter *counter,
-                  const struct reservation *reservation, struct ending ending,
-                  const leaf_error *error)
+/* What one transaction is for. Keyed tags have their own, as they cannot pass over a locked row. */
+struct part {
+    const struct batch *batch;
+    bool keyed;
+    size_t count;
+    struct counter *counters[BATCH_MAX];
+    struct reservation *reservations;
+    struct ending ending;
+    int64_t serial;
+    leaf_error error;
+};
+
+/* Returns how many sequence callers got IDs. */
+static int64_t deal(struct reserver *reserver, const struct part *part, struct counter *counter,
+                    const struct reservation *reservation)
 {
     const struct serving *serving = reserver->serving;
-    struct tag *tag = counter->tag;
-    ending.outcome = reservation->outcome;
-    if (ending.outcome == OUTCOME_RESERVED) {
-        count(reserver, ending.took_us);
+    if (reservation->outcome == OUTCOME_RESERVED) {
+        count(reserver, part->ending.took_us);
         reserver_report_mending(reserver, reservation);
-        ending.callers_served = serving_deal(serving, counter, reservation);
-    } else if (ending.outcome == OUTCOME_NO_TAG) {
+    }
+    if (part->keyed) {
+        counter->tag->keyed = reservation->keyed;
+    } else if (reservation->outcome != OUTCOME_RESERVED ||
+               !serving_deal(serving, counter, reservation)) {
+        return 0;
+    }
+    return sequence_deal(serving, counter->tag, reservation, part->serial);
+}
+
+static void apply(struct reserver *reserver, const struct part *part, size_t index, bool honoured)
+{
+    const struct serving *serving = reserver->serving;
+    const struct reservation *reservation = &part->reservations[index];
+    struct counter *counter = part->counters[index];
+    struct tag *tag = counter->tag;
+    struct ending ending = part->ending;
+    ending.outcome = honoured ? reservation->outcome : OUTCOME_FAILED;
+    ending.callers_served = honoured ? deal(reserver, part, counter, reservation) : 0;
+    const bool failed_alone = ending.outcome == OUTCOME_FAILED && part->batch->count == 1;
+    if (ending.outcome == OUTCOME_NO_TAG) {
         serving_forget(serving, tag);
     } else if (ending.outcome == OUTCOME_IN_DOUBT || ending.outcome == OUTCOME_RENAMED) {
         leaf_error refusal;
         explain_refusal(reservation, &refusal);
         serving_refuse(serving, counter, &refusal);
-    } else if (ending.outcome == OUTCOME_FAILED && batch->count == 1 &&
-               !fault_is_outage(ending.fault) && ending.fault != tag->turn.logged) {
+    } else if (failed_alone && ending.fault == STORE_BUSY && ending.took_us < RACE_US) {
+        ending.outcome = OUTCOME_PASSED_OVER;
+    } else if (failed_alone && !fault_is_outage(ending.fault) && ending.fault != tag->turn.logged) {
         tag->turn.logged = ending.fault;
         runtime_log(serving->runtime, LEAF_LOG_WARN,
                     "cannot reserve for tag \"%s\", and will keep trying: %s", tag->name,
-                    error->message);
+                    part->error.message);
     }
-    schedule_end_tag(serving->schedule, batch, tag, ending);
+    schedule_end_tag(serving->schedule, part->batch, tag, ending);
 }
 
-static leaf_status send(struct reserver *reserver, struct loan *loan, const struct batch *batch,
-                        struct reservation *reservations, leaf_error *error)
+static leaf_status send(struct reserver *reserver, struct loan *loan, struct part *part)
 {
     struct connection *connection = &loan->connection;
+    struct reservation *reservations = part->reservations;
+    leaf_error *error = &part->error;
     if (loan->clearance.held) {
         return connection_fail(connection, STORE_CHANGED, error, "a hold has begun");
     }
-    TRY(first_use_vet(reserver->first_use, loan, reservations, batch->count, error));
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; i < part->count; i++) {
+        reservations[i].lanes = reservations[i].ignores_lanes ? ALL_LANES : loan->clearance.lanes;
+    }
+    if (part->keyed) {
+        return keyed_reserve(connection, reservations, part->count, error);
+    }
+    TRY(first_use_vet(reserver->first_use, loan, reservations, part->count, error));
+    for (size_t i = 0; i < part->count; i++) {
         if (reservations[i].digits != PLAIN && reservations[i].outcome == OUTCOME_FAILED) {
             TRY(secret_agree(reserver->serving->secret, connection, error));
             break;
         }
     }
-    return ledger_reserve(connection, reservations, batch->count, batch->wait, error);
+    return ledger_reserve(connection, reservations, part->count, part->batch->wait, error);
+}
+
+/* It is called with the lock, which it releases meanwhile. */
+static void commit(struct reserver *reserver, struct part *part)
+{
+    const struct serving *serving = reserver->serving;
+    runtime_unlock(serving->runtime);
+    struct loan loan = link_borrow(serving->link);
+    struct ending ending = {.sent = connection_refresh(&loan.connection, &part->error) == LEAF_OK};
+    if (!ending.sent || send(reserver, &loan, part) != LEAF_OK) {
+        ending.fault = loan.connection.fault;
+    }
+    link_return(serving->link, &loan, &part->error);
+    ending.took_us = clock_steady_us() - loan.since_us;
+
+    runtime_lock(serving->runtime);
+    const bool honoured = link_honours(serving->link, &loan);
+    ending.sent = ending.sent && honoured && ending.fault != STORE_CHANGED;
+    ending.fault = honoured ? ending.fault : STORE_CHANGED;
+    part->ending = ending;
+    /* A receipt that was only read has no commit of this node's yet. */
+    part->serial = larger(loan.connection.pass.serial, loan.connection.pass.next_serial);
+    for (size_t i = 0; i < part->count; i++) {
+        apply(reserver, part, i, honoured);
+        free(part->reservations[i].orders.list);
+    }
+}
+
+/* Asks for those of the batch's counters that belong to the part. */
+static void gather(const struct serving *serving, struct part *part)
+{
+    for (size_t i = 0; i < part->batch->count; i++) {
+        struct counter *counter = part->batch->counters[i];
+        const struct tag *tag = counter->tag;
+        if (part->keyed != (counter->digits == PLAIN && counter_is_awaited(counter) &&
+                            rule_has_counters(tag->ruling.rule))) {
+            continue;
+        }
+        struct reservation *reservation = &part->reservations[part->count];
+        part->counters[part->count++] = counter;
+        *reservation = serving_ask(serving, counter);
+        reservation->ignores_lanes = part->keyed && rule_shows_lane(tag->ruling.rule);
+        if (counter->digits == PLAIN) {
+            sequence_ask(counter->tag, reservation);
+        }
+    }
 }
 
 static int64_t reserve(void *context)
@@ -115,28 +205,16 @@ static int64_t reserve(void *context)
         runtime_unlock(serving->runtime);
         return due_us;
     }
-    struct reservation *reservations = allocated(calloc(batch.count, sizeof *reservations));
-    for (size_t i = 0; i < batch.count; i++) {
-        reservations[i] = serving_ask(serving, batch.counters[i]);
+    struct reservation *reservations = allocated(malloc(batch.count * sizeof *reservations));
+    struct part plain = {&batch, .reservations = reservations};
+    gather(serving, &plain);
+    struct part keyed = {&batch, true, .reservations = reservations + plain.count};
+    gather(serving, &keyed);
+    if (plain.count > 0) {
+        commit(reserver, &plain);
     }
-    runtime_unlock(serving->runtime);
-
-    leaf_error error;
-    struct loan loan = link_borrow(serving->link);
-    struct ending ending = {.sent = connection_refresh(&loan.connection, &error) == LEAF_OK};
-    if (!ending.sent || send(reserver, &loan, &batch, reservations, &error) != LEAF_OK) {
-        ending.fault = loan.connection.fault;
-    }
-    link_return(serving->link, &loan, &error);
-    ending.took_us = clock_steady_us() - loan.since_us;
-
-    runtime_lock(serving->runtime);
-    const bool honoured = link_honours(serving->link, &loan);
-    ending.sent = ending.sent && honoured && ending.fault != STORE_CHANGED;
-    ending.fault = honoured ? ending.fault : STORE_CHANGED;
-    for (size_t i = 0; i < batch.count; i++) {
-        reservations[i].outcome = honoured ? reservations[i].outcome : OUTCOME_FAILED;
-        apply(reserver, &batch, batch.counters[i], &reservations[i], ending, &error);
+    if (keyed.count > 0) {
+        commit(reserver, &keyed);
     }
     schedule_end(serving->schedule, &batch);
     runtime_unlock(serving->runtime);

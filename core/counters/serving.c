@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 _Static_assert(sizeof((leaf_ids){0}).runs == sizeof((struct buffer){0}).runs,
@@ -18,9 +19,7 @@ static bool is_buffered(leaf_mode mode)
 
 static int64_t count_wanted(const leaf_request *request, const struct tag *tag)
 {
-    return request->mode == LEAF_HIGHEST ? 0
-           : request->count != 0         ? request->count
-                                         : smaller(tag->step, LEAF_COUNT_MAX);
+    return request->count != 0 ? request->count : smaller(tag->step, LEAF_COUNT_MAX);
 }
 
 static void add_key(const struct counter *counter, leaf_ids *ids)
@@ -39,6 +38,29 @@ bool serving_take(struct tag *tag, const leaf_request *request, leaf_ids *ids)
     }
     add_key(counter, ids);
     return true;
+}
+
+static leaf_status apply_rule(const struct tag *tag, struct admission *admission, leaf_error *error)
+{
+    const struct ruling *ruling = &tag->ruling;
+    const leaf_details *details = admission->details;
+    TRY(rule_admit(ruling->rule, ruling->max, admission->request, details, &admission->date,
+                   error));
+    admission->ids->mode = admission->request->mode;
+    admission->ids->digits = admission->request->digits;
+    if (details != NULL && details->form != NULL && is_buffered(admission->request->mode)) {
+        rule_write_form(ruling->rule, details, admission->date, ruling->lane);
+    }
+    return LEAF_OK;
+}
+
+bool serving_take_with(struct tag *tag, leaf_request *request, const leaf_details *details,
+                       leaf_ids *ids)
+{
+    leaf_error error;
+    return (details->form != NULL || is_buffered(request->mode)) &&
+           apply_rule(tag, &(struct admission){request, details, .ids = ids}, &error) == LEAF_OK &&
+           serving_take(tag, request, ids);
 }
 
 /* The buffer is paused. */
@@ -74,43 +96,53 @@ static leaf_status check_refusal(const struct counter *counter, leaf_error *erro
 }
 
 leaf_status serving_admit(const struct serving *serving, struct tag *tag,
-                          const leaf_request *request, leaf_ids *ids, struct queue **queue,
-                          leaf_error *error)
+                          struct admission *admission, leaf_error *error)
 {
-    TRY(check_secret(serving, request->digits, error));
     tag->asked = true;
     if (tag->activity == TAG_IDLE) {
         tags_set_activity(serving->tags, tag, TAG_ACTIVE);
     }
+    if (tag->ruling.problem != NULL) {
+        return fail(error, LEAF_UNAVAILABLE, "%s", tag->ruling.problem);
+    }
+    TRY(apply_rule(tag, admission, error));
+    const leaf_request *request = admission->request;
+    TRY(check_secret(serving, request->digits, error));
+    const bool issues =
+        request->mode != LEAF_HIGHEST || (admission->details != NULL && admission->details->starts);
+    if (tag->awaits_fixing || (tag->ruling.unfixed && issues)) {
+        TRY(check_refusal(&tag->plain, error));
+        tag->awaits_fixing = true;
+        admission->queue = NULL;
+        return LEAF_PENDING;
+    }
     if (!is_buffered(request->mode)) {
         TRY(check_refusal(&tag->plain, error));
         schedule_add_sequence(serving->schedule, tag);
-        *queue = &tag->sequence_waiters;
+        admission->queue = &tag->sequence_waiters;
         return LEAF_PENDING;
     }
     struct counter *counter = tag_get_counter(tag, request->digits);
     buffer_pause(&counter->buffer);
-    const bool taken = take_buffered(counter, request, ids);
+    const bool taken = take_buffered(counter, request, admission->ids);
     const bool needs_refill = !taken || counter_needs_refill(counter);
     buffer_resume(&counter->buffer);
     TRY(taken ? LEAF_OK : check_refusal(counter, error));
     if (needs_refill) {
         schedule_add(serving->schedule, tag, !taken);
     }
-    *queue = &counter->waiters;
+    admission->queue = &counter->waiters;
     return taken ? LEAF_OK : LEAF_PENDING;
 }
 
-/* Includes the queue's waiters in the reservation, and returns how many IDs they want. */
-static int64_t include(struct queue *queue, const struct tag *tag, struct reservation *reservation)
+/* Includes the counter's waiters in the reservation, and returns how many IDs they want. */
+static int64_t include(struct counter *counter)
 {
     int64_t total = 0;
     struct waiter *waiter;
-    TAILQ_FOREACH (waiter, &queue->waiters, in_queue) {
-        const int64_t count = count_wanted(&waiter->request, tag);
+    TAILQ_FOREACH (waiter, &counter->waiters.waiters, in_queue) {
         waiter->in_reservation = true;
-        total += count;
-        reservation->at_least = smaller(reservation->at_least, count > 0 ? count : INT64_MAX);
+        total += count_wanted(&waiter->request, counter->tag);
     }
     return total;
 }
@@ -118,97 +150,71 @@ static int64_t include(struct queue *queue, const struct tag *tag, struct reserv
 struct reservation serving_ask(const struct serving *serving, struct counter *counter)
 {
     const struct config *config = &serving->runtime->config;
-    const int64_t now_us = clock_steady_us();
     struct tag *tag = counter->tag;
-    struct reservation reservation = {tag->name, counter->digits, .at_least = INT64_MAX,
+    struct reservation reservation = {tag->name, counter->digits, .max = tag->ruling.max,
                                       .floor = counter->floor};
     counter->refilling = counter_needs_refill(counter);
     if (counter->refilling) {
         /* Sized by what was really used, so it grows quickly under load, and a restart skips no
          * more than a small multiple of that. */
-        int64_t recent = demand_measure(&counter->demand, buffer_issued(&counter->buffer), now_us,
-                                        config->segment.reserve_for_ms * MILLISECOND_US);
+        int64_t recent =
+            demand_measure(&counter->demand, buffer_issued(&counter->buffer), clock_steady_us(),
+                           config->segment.reserve_for_ms * MILLISECOND_US);
+        reservation.at_least = larger(include(counter), 1);
         reservation.size = larger(smaller(larger(recent, tag->step), config->segment.step_max),
-                                  include(&counter->waiters, tag, &reservation));
-        reservation.at_least = 1;
-    }
-    if (counter->digits == PLAIN) {
-        reservation.size =
-            capped_sum(reservation.size, include(&tag->sequence_waiters, tag, &reservation));
-        /* A sequence's reservations are tiny, so what it takes in a while stands in for them. */
-        reservation.stride =
-            demand_measure(&tag->sequence_demand, counter->sequence_issued, now_us, SECOND_US);
+                                  reservation.at_least);
     }
     return reservation;
 }
 
 static void explain_exhaustion(const struct reservation *reservation, leaf_error *error)
 {
-    if (reservation->digits == PLAIN) {
-        error_set(error, LEAF_EXHAUSTED,
-                  "tag \"%s\" has too few IDs left below 2^63; use a new tag", reservation->tag);
-    } else {
+    if (reservation->digits != PLAIN) {
         error_set(error, LEAF_EXHAUSTED,
                   reservation->outgrown
                       ? "the plain IDs of tag \"%s\" have reached %d digits; ask for more digits"
                       : "tag \"%s\" has too few opaque IDs of %d digits left; ask for more digits",
                   reservation->tag, reservation->digits);
+    } else if (reservation->max > 0) {
+        error_set(error, LEAF_EXHAUSTED,
+                  "tag \"%s\" has too few IDs left up to its last, %" PRId64
+                  "; `leafctl tag set --max` raises that",
+                  reservation->tag, reservation->max);
+    } else {
+        error_set(error, LEAF_EXHAUSTED,
+                  "tag \"%s\" has too few IDs left below 2^63; use a new tag", reservation->tag);
     }
 }
 
-static void refuse_as_exhausted(const struct serving *serving, struct waiter *waiter,
-                                const struct reservation *reservation)
+void serving_refuse_as_exhausted(const struct serving *serving, struct waiter *waiter,
+                                 const struct reservation *reservation)
 {
     leaf_error error;
     explain_exhaustion(reservation, &error);
     parking_refuse(serving->parking, waiter, &error);
 }
 
-/* Takes from the start of `run`. */
-static int64_t deal_sequence(const struct serving *serving, struct tag *tag,
-                             const struct reservation *reservation, leaf_range *run)
-{
-    int64_t served = 0;
-    struct waiter *waiter;
-    while ((waiter = TAILQ_FIRST(&tag->sequence_waiters.waiters)) && waiter->in_reservation) {
-        const int64_t count = count_wanted(&waiter->request, tag);
-        if (count > run->end - run->first) {
-            refuse_as_exhausted(serving, waiter, reservation);
-            continue;
-        }
-        /* LEAF_HIGHEST is told the ID before the run. */
-        waiter->ids.count = larger(count, 1);
-        run->first += count;
-        waiter->ids.runs[0] = (leaf_range){run->first - waiter->ids.count, run->first};
-        tag->plain.sequence_issued += count;
-        served++;
-        parking_grant(serving->parking, waiter);
-    }
-    return served;
-}
-
 static void deal_buffered(const struct serving *serving, struct counter *counter,
-                          const struct reservation *reservation, leaf_range run)
+                          const struct reservation *reservation)
 {
-    const bool ran_out = reservation->range.end - reservation->range.first < reservation->size;
     /* Paused throughout, so that those who waited come before those who arrive now. */
     buffer_pause(&counter->buffer);
-    buffer_add(&counter->buffer, run, ALL_LANES);
-    counter->prefetching = !ran_out;
+    buffer_add(&counter->buffer, reservation->range, reservation->lanes);
+    counter->prefetching = !reservation->ran_out;
     for (struct waiter *waiter = TAILQ_FIRST(&counter->waiters.waiters), *next; waiter != NULL;
          waiter = next) {
         next = TAILQ_NEXT(waiter, in_queue);
         if (take_buffered(counter, &waiter->request, &waiter->ids)) {
             parking_grant(serving->parking, waiter);
-        } else if (ran_out && waiter->in_reservation) {
-            refuse_as_exhausted(serving, waiter, reservation);
+        } else if (reservation->ran_out && waiter->in_reservation) {
+            serving_refuse_as_exhausted(serving, waiter, reservation);
         }
     }
     buffer_resume(&counter->buffer);
 }
 
-int64_t serving_deal(const struct serving *serving, struct counter *counter,
-                     const struct reservation *reservation)
+bool serving_deal(const struct serving *serving, struct counter *counter,
+                  const struct reservation *reservation)
 {
     struct tag *tag = counter->tag;
     tag->step = reservation->step;
@@ -216,26 +222,21 @@ int64_t serving_deal(const struct serving *serving, struct counter *counter,
     floors_learn(serving->floors, counter, reservation->mark);
     /* The tag may have been deleted or reset meanwhile, which leaves the range as a gap. */
     if (tag->activity == TAG_GONE || reservation->mark.generation < counter->floor.generation) {
-        return 0;
+        return false;
     }
     leaf_error error;
     if (check_secret(serving, counter->digits, &error) != LEAF_OK) {
         serving_stop_buffering(counter);
         parking_refuse_queue(serving->parking, &counter->waiters, &error);
-        return 0;
+        return false;
     }
-
-    leaf_range run = reservation->range;
-    int64_t served = 0;
-    if (counter->digits == PLAIN) {
-        served = deal_sequence(serving, tag, reservation, &run);
-    } else {
+    if (counter->digits != PLAIN) {
         secret_key_counter(serving->secret, counter);
     }
     if (counter->refilling) {
-        deal_buffered(serving, counter, reservation, run);
+        deal_buffered(serving, counter, reservation);
     }
-    return served;
+    return true;
 }
 
 void serving_refuse(const struct serving *serving, struct counter *counter, const leaf_error *error)

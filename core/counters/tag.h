@@ -7,7 +7,7 @@
 #include "ids/demand.h"
 #include "ids/permutation.h"
 #include "runtime/parking.h"
-#include "store/marks.h"
+#include "store/reservation.h"
 
 enum {
     PLAIN = 0 /* the digits of the counter behind segment and sequence IDs */
@@ -47,6 +47,16 @@ enum activity {
     ACTIVITY_COUNT,
 };
 
+/* A tag's rule as the node last read it. The first three change only while nobody reads the table
+ * of tags, so its readers need no lock for them. */
+struct ruling {
+    struct rule *rule;
+    int64_t max;
+    int lane;
+    bool unfixed;  /* the store must first record that IDs are issued under it */
+    char *problem; /* why the tag is stopped, if it is */
+};
+
 TAILQ_HEAD(tag_list, tag);
 
 struct tag {
@@ -55,6 +65,9 @@ struct tag {
     struct queue sequence_waiters;
     struct demand sequence_demand;
     struct counter *last_reserved;
+    struct ruling ruling;
+    bool awaits_fixing; /* its requests wait for the look-up, which is to fix the rule */
+    struct keyed_tag keyed;
 
     /* tags.c's */
     _Atomic int keepers; /* the table, and whoever uses the tag without the lock */

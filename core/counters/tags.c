@@ -210,6 +210,22 @@ struct counter *tag_get_counter(struct tag *tag, int digits)
     return counter;
 }
 
+void tags_swap_ruling(struct tags *tags, struct tag *tag, struct ruling *ruling)
+{
+    const struct ruling old = tag->ruling;
+    for_each_reader(tags, pthread_rwlock_wrlock);
+    tag->ruling = *ruling;
+    for_each_reader(tags, pthread_rwlock_unlock);
+    *ruling = old;
+}
+
+void ruling_clear(struct ruling *ruling)
+{
+    rule_free(ruling->rule);
+    free(ruling->problem);
+    *ruling = (struct ruling){.rule = NULL};
+}
+
 void tags_set_activity(struct tags *tags, struct tag *tag, enum activity activity)
 {
     FOR_EACH_COUNTER (counter, tag) {
@@ -290,6 +306,7 @@ void tag_release(struct tag *tag)
         free(counter->refusal);
         free(counter);
     }
+    ruling_clear(&tag->ruling);
     free(tag->plain.refusal);
     free(tag);
 }

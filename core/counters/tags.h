@@ -26,6 +26,10 @@ struct tag *tags_find_from(const struct tags *tags, uint64_t hash);
 struct tag *tags_get(struct tags *tags, const char *name);
 struct counter *tag_get_counter(struct tag *tag, int digits);
 
+/* Exchanges the tag's ruling with another, once no reader is using it. */
+void tags_swap_ruling(struct tags *tags, struct tag *tag, struct ruling *ruling);
+void ruling_clear(struct ruling *ruling);
+
 /* Puts the tag last among those of an activity. */
 void tags_set_activity(struct tags *tags, struct tag *tag, enum activity activity);
 size_t tags_count(const struct tags *tags, enum activity activity);

@@ -28,8 +28,9 @@ struct membership {
     int64_t synced_us;
     struct survey survey;
     struct watch watch;
-    int64_t serial; /* of its last commit before that survey */
-    int64_t epoch;  /* in which it has checked in */
+    int64_t serial;       /* of its last commit before that survey */
+    int64_t first_serial; /* of the last commit of the process before it */
+    int64_t epoch;        /* in which it has checked in */
     lane_set lanes;
     int64_t recorded_ms; /* when its row was last up to date */
     struct {
@@ -74,6 +75,7 @@ static leaf_status take_seat(struct membership *membership, leaf_error *error)
     int64_t serial;
     TRY(seat_take(&membership->runtime->config, &membership->seat, &serial, &membership->memory,
                   error));
+    membership->first_serial = serial;
     membership->killed = membership->memory.running != 0;
     membership->memory.running = 1;
     if (membership->killed) {
@@ -104,6 +106,8 @@ static void note_own_loss(struct membership *membership)
     const bool late = survey->standing.phase != PHASE_HELD && !hold_is_due(survey);
     runtime_lock(membership->runtime);
     membership->losses++;
+    const int64_t horizon =
+        larger(counters_horizon(membership->counters), membership->first_serial);
     if (late) {
         counters_drop_buffers(membership->counters);
     }
@@ -119,7 +123,7 @@ static void note_own_loss(struct membership *membership)
     membership->pending.stale_buffers = !late;
     membership->pending.epoch = 0;
     membership->pending.evidence |=
-        EVIDENCE_LOST |
+        EVIDENCE_LOST | (survey->own.serial < horizon ? EVIDENCE_UNJOURNALED : 0) |
         (survey->own.serial < membership->memory.unsaved_serial ? EVIDENCE_INCOMPLETE : 0);
 }
 
@@ -198,7 +202,8 @@ static leaf_status testify(struct membership *membership, struct connection *con
     struct standing *standing = &membership->survey.standing;
     if (membership->pending.epoch != standing->epoch) {
         bool lost = membership->pending.evidence & EVIDENCE_LOST;
-        leaf_status status = counters_put_back(membership->counters, connection, &lost, error);
+        leaf_status status = counters_put_back(membership->counters, connection,
+                                               membership->survey.own.serial, &lost, error);
         membership->pending.evidence |= lost ? EVIDENCE_LOST : 0;
         TRY(status);
         TRY(snowflake_put_back(membership->snowflake, connection, error));

@@ -38,6 +38,7 @@ static bool decide(const struct survey *survey, int64_t absent, bool overdue, st
         skip->kind = all_in_doubt ? SKIP_RESUME : SKIP_CAUTIOUS;
         skip->doubted_only = all_in_doubt;
         skip->by = evidence & EVIDENCE_INCOMPLETE ? SKIP_BY_ESTIMATE : 0;
+        skip->doubts_keyed = evidence & (EVIDENCE_INCOMPLETE | EVIDENCE_UNJOURNALED);
         skip->silence_ms = UNSAVED_MS;
         return true;
     }
@@ -48,11 +49,11 @@ static bool decide(const struct survey *survey, int64_t absent, bool overdue, st
 
 static void report(const struct runtime *runtime, const struct skip *skip, int64_t absent)
 {
-    if (skip->kind == SKIP_CAUTIOUS && skip->by != 0) {
+    if (skip->kind == SKIP_CAUTIOUS && (skip->by != 0 || skip->left_in_doubt > 0)) {
         runtime_log(runtime, LEAF_LOG_ERROR,
                     "the store may have lost commits that no node remembers, as when a backup is "
                     "restored; %" PRId64 " counters have skipped ahead, and %" PRId64
-                    " with too little room await `leafctl store resume`",
+                    " that are keyed, restart or have too little room await `leafctl store resume`",
                     skip->moved, skip->left_in_doubt);
     } else if (skip->kind != SKIP_DOUBT && absent > 0) {
         runtime_log(runtime, LEAF_LOG_WARN,
@@ -80,8 +81,8 @@ leaf_status verdict_seek(const struct runtime *runtime, struct watch *watch,
         return LEAF_OK;
     }
     bool won;
-    TRY(hold_end(connection, survey, skip.by != 0 || skip.doubted_only ? &skip : NULL, &won,
-                 error));
+    const bool skips = skip.by != 0 || skip.doubted_only || skip.doubts_keyed;
+    TRY(hold_end(connection, survey, skips ? &skip : NULL, &won, error));
     if (won) {
         report(runtime, &skip, attendance.absent);
     }

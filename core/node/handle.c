@@ -1,9 +1,7 @@
-/* The blocking calls: a thin layer over leaf_take. */
+/* Handles and cursors: a thin layer over leaf_await. */
 #include "base/error.h"
 #include "node/take.h"
 
-#include <errno.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,25 +16,6 @@ struct leaf_handle {
     leaf_request request;
     char tag[];
 };
-
-struct wait {
-    sem_t ended;
-    leaf_ids *ids;
-    leaf_error *error;
-    leaf_status status;
-};
-
-static void end_wait(void *context, const leaf_ids *ids, const leaf_error *error)
-{
-    struct wait *wait = context;
-    if (ids != NULL) {
-        *wait->ids = *ids;
-    } else {
-        *wait->error = *error;
-        wait->status = error->status;
-    }
-    sem_post(&wait->ended);
-}
 
 static void keep_tag(leaf_handle *handle)
 {
@@ -73,23 +52,10 @@ static leaf_status take(leaf_handle *handle, leaf_mode mode, int64_t count, leaf
     if (take_at_once(handle, count, ids)) {
         return LEAF_OK;
     }
-    struct wait wait = {.ids = ids, .error = error, .status = LEAF_OK};
-    sem_init(&wait.ended, 0, 0);
     leaf_request request = handle->request;
     request.mode = mode;
     request.count = count;
-    request.context = &wait;
-    leaf_status status = take_ids(handle->node, &request, ids, error);
-    if (status == LEAF_PENDING) {
-        /* The node holds a pointer into this stack, so the thread must not be cancelled here. */
-        int cancel_state;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        while (sem_wait(&wait.ended) != 0 && errno == EINTR) {
-        }
-        pthread_setcancelstate(cancel_state, NULL);
-        status = wait.status;
-    }
-    sem_destroy(&wait.ended);
+    const leaf_status status = leaf_await(handle->node, &request, NULL, ids, error);
     if (status == LEAF_OK && mode_has_tags(mode) && handle->kept_tag == NULL) {
         keep_tag(handle);
     }
@@ -104,8 +70,7 @@ static int64_t bounded(size_t count)
 leaf_status leaf_handle_open(leaf_node *node, leaf_mode mode, const char *tag, int digits,
                              leaf_handle **handle, leaf_error *error)
 {
-    leaf_request request = {mode,       digits,          tag, tag != NULL ? strlen(tag) : 0,
-                            .count = 1, .done = end_wait};
+    leaf_request request = {mode, digits, tag, tag != NULL ? strlen(tag) : 0, .count = 1};
     TRY(take_check(node, &request, error));
     if (mode == LEAF_UUID7 || mode == LEAF_UUID4 || mode == LEAF_RANGE) {
         return fail(error, LEAF_BAD_REQUEST,
@@ -181,7 +146,7 @@ leaf_status leaf_fill_uuids(leaf_node *node, leaf_mode mode, leaf_uuid *uuids, s
         return fail(error, LEAF_BAD_REQUEST, "the mode must be LEAF_UUID7 or LEAF_UUID4");
     }
     leaf_ids taken;
-    TRY(take_ids(node, &(leaf_request){mode, .count = bounded(count)}, &taken, error));
+    TRY(take_ids(node, &(leaf_request){mode, .count = bounded(count)}, NULL, &taken, error));
     leaf_ids_read_uuids(&taken, uuids, count);
     return LEAF_OK;
 }

@@ -46,7 +46,8 @@ leaf_status take_check(const leaf_node *node, leaf_request *request, leaf_error 
     return LEAF_OK;
 }
 
-leaf_status take_ids(leaf_node *node, leaf_request *request, leaf_ids *ids, leaf_error *error)
+leaf_status take_ids(leaf_node *node, leaf_request *request, const leaf_details *details,
+                     leaf_ids *ids, leaf_error *error)
 {
     TRY(take_check(node, request, error));
     /* Field by field: clearing the rest would cost more than taking the ID. */
@@ -66,13 +67,30 @@ leaf_status take_ids(leaf_node *node, leaf_request *request, leaf_ids *ids, leaf
         ids->runs[0] = (leaf_range){0, request->count};
         return LEAF_OK;
     default:
-        return counters_take(node->counters, request, ids, error);
+        return counters_take(node->counters, request, details, ids, error);
     }
 }
 
 leaf_status leaf_take(leaf_node *node, const leaf_request *request, leaf_ids *ids,
                       leaf_error *error)
 {
+    return leaf_take_with(node, request, NULL, ids, error);
+}
+
+leaf_status leaf_take_with(leaf_node *node, const leaf_request *request,
+                           const leaf_details *details, leaf_ids *ids, leaf_error *error)
+{
     leaf_request copy = *request;
-    return take_ids(node, &copy, ids, error);
+    /* The rule chooses, and only a tag has one. */
+    copy.mode = details != NULL && details->form != NULL ? LEAF_SEGMENT : copy.mode;
+    return take_ids(node, &copy, details, ids, error);
+}
+
+void leaf_expect_tag(leaf_node *node, const char *tag)
+{
+    if (!node_is_inherited(node)) {
+        runtime_lock(&node->runtime);
+        counters_expect_tag(node->counters, tag);
+        runtime_unlock(&node->runtime);
+    }
 }

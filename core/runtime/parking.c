@@ -100,20 +100,36 @@ static leaf_status make_room(struct parking *parking, const struct queue *queue,
     return LEAF_OK;
 }
 
+/* Points `text` at a terminated copy, and returns where the next may go. */
+static char *keep_text(char *to, const char **text, size_t length)
+{
+    if (*text == NULL) {
+        return to;
+    }
+    *text = memcpy(to, *text, length);
+    to[length] = '\0';
+    return to + length + 1;
+}
+
 leaf_status parking_add(struct parking *parking, struct queue *queue, const leaf_request *request,
-                        leaf_error *error)
+                        const leaf_details *details, int date, leaf_error *error)
 {
     if (parking->count >= parking->runtime->config.parked_max) {
         TRY(make_room(parking, queue, error));
     }
-    const size_t length = request->tag_length;
-    struct waiter *waiter = allocated(malloc(sizeof *waiter + length + 1));
+    const leaf_details given = details != NULL ? *details : (leaf_details){.key = NULL};
+    struct waiter *waiter =
+        allocated(malloc(sizeof *waiter + request->tag_length + 1 + given.key_length + 1 +
+                         given.idempotency_key_length + 1));
     *waiter = (struct waiter){.answer.run = answer,
                               .request = *request,
+                              .details = given,
+                              .date = date,
                               .arrived_us = clock_steady_us(),
                               .ids = {request->mode, request->digits, .count = request->count}};
-    waiter->request.tag = memcpy(waiter->tag, request->tag, length);
-    waiter->tag[length] = '\0';
+    char *text = keep_text(waiter->tag, &waiter->request.tag, request->tag_length);
+    text = keep_text(text, &waiter->details.key, given.key_length);
+    keep_text(text, &waiter->details.idempotency_key, given.idempotency_key_length);
 
     join(parking, waiter, queue);
     TAILQ_INSERT_TAIL(&parking->parked, waiter, by_deadline);
@@ -126,6 +142,7 @@ leaf_status parking_add(struct parking *parking, struct queue *queue, const leaf
 void parking_move(struct parking *parking, struct waiter *waiter, struct queue *queue)
 {
     leave(parking, waiter);
+    waiter->in_reservation = false;
     join(parking, waiter, queue);
 }
 

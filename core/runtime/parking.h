@@ -15,9 +15,12 @@ struct waiter {
     struct callback answer;
     TAILQ_ENTRY(waiter) in_queue, by_deadline;
     struct queue *queue;
-    leaf_request request; /* its tag points below */
+    leaf_request request; /* its tag points below, as does the text of the details */
+    leaf_details details;
+    int date; /* that its IDs are for, once it has been admitted */
     int64_t arrived_us;
     bool in_reservation; /* the one under way began after it arrived, and includes it */
+    size_t order;        /* its place there, in sequence mode */
     leaf_ids ids;
     leaf_status status;
     char *message;
@@ -36,9 +39,11 @@ struct parking *parking_new(struct runtime *runtime, struct timer *timer, explai
 void queue_init(struct queue *queue);
 
 /* Parks a request at the end of `queue` and returns LEAF_PENDING. When all places are taken, it
- * gets one from a longer queue or is refused, so no tag can keep the others out. */
+ * gets one from a longer queue or is refused, so no tag can keep the others out. `details` may
+ * be NULL. */
 LEAF_CHECKED leaf_status parking_add(struct parking *parking, struct queue *queue,
-                                     const leaf_request *request, leaf_error *error);
+                                     const leaf_request *request, const leaf_details *details,
+                                     int date, leaf_error *error);
 
 void parking_move(struct parking *parking, struct waiter *waiter, struct queue *queue);
 

@@ -79,7 +79,7 @@ static leaf_status admit(struct snowflake *snowflake, const leaf_request *reques
         timer_run_by(snowflake->timer, due_us);
     }
     snowflake->queued = true;
-    return parking_add(snowflake->parking, &snowflake->waiters, request, error);
+    return parking_add(snowflake->parking, &snowflake->waiters, request, NULL, 0, error);
 }
 
 leaf_status snowflake_take(struct snowflake *snowflake, const leaf_request *request, leaf_ids *ids,

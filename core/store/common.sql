@@ -9,6 +9,10 @@
 --   insert_new, or_pass(key)   the ends of an INSERT that passes over a row that exists
 --   or_update(key)      what follows an INSERT to change such a row instead
 --   offered_high_water  there, the high_water that the INSERT would have given
+--   offered_size, offered_next   and the same for leaf_counter
+--   counters_wanted, counters_given, receipts_given, keyed_receipts_given
+--                       lists of equal length, as the columns of the table `w`
+--   counters_after      those of a tag's counters that follow a period and key
 --   one_row             what lets a SELECT of constants have a WHERE
 --   locking, sharing    what makes a SELECT lock its rows, alone or with other readers
 --   touch               any assignment that keeps leaf_alloc.update_time current
@@ -71,10 +75,29 @@ COALESCE(a.max_id, 1)
 --> tags_and_marks
 leaf_alloc a LEFT JOIN leaf_mark m ON m.biz_tag = {mark_key}
 
+--> tag_columns
+a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_under, {held}
+
 --> READ_TAGS(tags)
-SELECT a.biz_tag, {max_id}, a.step, m.digits, m.high_water, m.stride, m.generation, m.drop_under,
-  {held}
-FROM {tags_and_marks} WHERE a.biz_tag {in} (:tags)
+SELECT {tag_columns} FROM {tags_and_marks} WHERE a.biz_tag {in} (:tags)
+
+--> and_fixed
+LEFT JOIN leaf_fixed f ON f.biz_tag = {mark_key}
+
+--> READ_TAGS_AND_RULES(tags)
+SELECT {tag_columns},
+  r.mode, r.digits, r.max, r.pattern, r.zone, r.restart, r.keyed, f.mode, f.shape
+FROM {tags_and_marks} LEFT JOIN leaf_rule r ON r.biz_tag = {mark_key} {and_fixed}
+WHERE a.biz_tag {in} (:tags)
+
+-- MySQL assigns in order, so `keyed` comes before the shape on which it depends.
+--> FIX_RULE(tag, mode, shape, keyed)
+INSERT INTO leaf_fixed (biz_tag, mode, shape, keyed)
+SELECT :tag, :mode, :shape, :keyed {one_row} WHERE {open}
+{or_update(biz_tag)}
+  keyed = CASE leaf_fixed.shape WHEN '' THEN :keyed ELSE leaf_fixed.keyed END,
+  shape = CASE leaf_fixed.shape WHEN '' THEN :shape ELSE leaf_fixed.shape END,
+  mode = CASE leaf_fixed.mode WHEN '' THEN :mode ELSE leaf_fixed.mode END
 
 --> LIST_NAMES(after, most)
 SELECT biz_tag FROM leaf_alloc WHERE biz_tag > :after ORDER BY biz_tag LIMIT :most
@@ -136,6 +159,87 @@ FROM leaf_alloc a WHERE {held} = :count AND a.biz_tag {in} (:tags)
 --> RAISE_MAX_IDS(...)
 UPDATE leaf_alloc AS a SET max_id = {start} + :size {touch}
 WHERE {held} = :count AND a.biz_tag {in} (:tags)
+
+-- ---- Keyed counters -----------------------------------------------------------------------------
+
+--> keyed_tag
+FROM {tags_and_marks} AND m.digits = 0 {and_fixed}
+
+--> keyed_start
+{greatest}({max_id}, COALESCE(m.high_water, 1))
+
+--> READ_KEYED_TAG(name)
+SELECT a.biz_tag, {keyed_start}, f.skipped, f.skipped_through, m.stride, {held}
+{keyed_tag} WHERE a.biz_tag = :name
+
+-- The driver's VET_KEYED_TAG counts this.
+--> keyed_tag_as_known(name, start, skipped, through)
+{keyed_tag} WHERE {open} AND a.biz_tag = :name AND COALESCE(m.stride, 0) >= 0
+  AND {keyed_start} = :start AND COALESCE(f.skipped, 0) = :skipped
+  AND COALESCE(f.skipped_through, 0) = :through
+
+--> OFFER_COUNTER(tag, period, key, next)
+{insert_new} INTO leaf_counter (biz_tag, period, counter_key, next_id, taken)
+SELECT :tag, :period, :key, :next, 0 {one_row} WHERE {held} = 1
+{or_pass(biz_tag, period, counter_key)}
+
+--> counter_start(tag, period, from, end, keys, sizes)
+{greatest}(leaf_counter.next_id, :from)
+
+--> counter_has_room(...)
+{counter_start} <= :end - {offered_size}
+
+--> TAKE_FROM_COUNTERS(...)
+INSERT INTO leaf_counter (biz_tag, period, counter_key, next_id, taken)
+SELECT :tag, :period, w.k, :from + w.size, w.size FROM {counters_wanted} WHERE {held} = 1
+{or_update(biz_tag, period, counter_key)}
+  taken = CASE WHEN {counter_has_room} THEN {offered_size} ELSE 0 END,
+  next_id = CASE WHEN {counter_has_room} THEN {counter_start} + {offered_size}
+    ELSE leaf_counter.next_id END
+
+--> READ_COUNTERS(tag, period, keys)
+SELECT counter_key, next_id, taken FROM leaf_counter
+WHERE biz_tag = :tag AND period = :period AND counter_key {in} (:keys)
+
+--> RAISE_COUNTERS(tags, periods, keys, nexts)
+INSERT INTO leaf_counter (biz_tag, period, counter_key, next_id, taken)
+SELECT w.t, w.p, w.k, w.n, 0 FROM {counters_given} WHERE {open}
+{or_update(biz_tag, period, counter_key)} next_id = {greatest}(leaf_counter.next_id, {offered_next})
+
+--> LIST_COUNTERS(tag, period, key, most)
+SELECT period, counter_key, next_id FROM leaf_counter
+WHERE biz_tag = :tag AND {counters_after} ORDER BY period, counter_key LIMIT :most
+
+--> SKIP_NEW_COUNTERS(tag, by, through, room)
+INSERT INTO leaf_fixed (biz_tag, skipped, skipped_through)
+SELECT :tag, :by, :through {one_row} WHERE {open}
+{or_update(biz_tag)} skipped = {least}(leaf_fixed.skipped, :room) + :by,
+  skipped_through = {greatest}(leaf_fixed.skipped_through, :through)
+
+-- ---- Receipts -----------------------------------------------------------------------------------
+
+--> receipts_named(tag, names)
+FROM leaf_receipt WHERE biz_tag = :tag AND idempotency_key {in} (:names)
+
+--> READ_RECEIPTS
+SELECT idempotency_key, asked, day, first_id {receipts_named}
+
+--> into_receipts
+INTO leaf_receipt (biz_tag, idempotency_key, asked, day, first_id, made_ms)
+
+--> ADD_RECEIPTS(tag, names, askeds, days, distances, name)
+INSERT {into_receipts} SELECT :tag, w.i, w.a, w.d, m.high_water - w.n, {now_ms}
+FROM {receipts_given} CROSS JOIN {tags_and_marks} AND m.digits = 0
+WHERE {held} = 1 AND a.biz_tag = :name AND m.high_water = a.max_id
+
+--> ADD_KEYED_RECEIPTS(tag, names, askeds, days, distances, keys, period)
+INSERT {into_receipts} SELECT :tag, w.i, w.a, w.d, c.next_id - w.n, {now_ms}
+FROM {keyed_receipts_given} CROSS JOIN leaf_counter c
+WHERE {held} = 1 AND c.biz_tag = :tag AND c.period = :period AND c.counter_key = w.k AND c.taken > 0
+
+--> OFFER_RECEIPTS(tag)
+{insert_new} {into_receipts} SELECT :tag, w.i, w.a, w.d, w.n, {now_ms} FROM {receipts_given}
+WHERE {open} {or_pass(biz_tag, idempotency_key)}
 
 -- ---- Snowflake workers --------------------------------------------------------------------------
 

@@ -11,7 +11,7 @@ enum value_kind {
     VALUE_NUMBER,
     VALUE_TEXT,
     VALUE_TAG,  /* text to be compared with leaf_alloc.biz_tag, whatever its character set */
-    VALUE_LIST, /* `length` values, one or more, for `IN (?1)` */
+    VALUE_LIST, /* `length` values, one or more, for `IN (?1)` or as a table's column */
 };
 
 /* Text in a row is terminated, and valid until the row's callback returns. A NULL reads as 0. */

@@ -18,8 +18,8 @@ struct receipt_row {
     int64_t first_id;
 };
 
-/* Each is a transaction. The first makes counters or raises them, and lowers none. The second
- * leaves a receipt that exists alone. */
+/* Each takes a transaction for every 256 rows. The first makes counters or raises them, and lowers
+ * none. The second leaves a receipt that exists alone. */
 LEAF_CHECKED leaf_status keyed_raise_counters(struct connection *connection,
                                               const struct counter_row *rows, size_t count,
                                               leaf_error *error);
@@ -32,7 +32,8 @@ LEAF_CHECKED leaf_status keyed_offer_receipts(struct connection *connection,
 LEAF_CHECKED leaf_status keyed_copy_counters(struct connection *source, struct connection *target,
                                              const char *tag, int64_t by, leaf_error *error);
 
-/* Moves every counter of a tag `by` further, and those yet to be made for any day up to tomorrow. */
+/* Moves every counter of a tag `by` further, and those yet to be made for any day up to tomorrow.
+ */
 LEAF_CHECKED leaf_status keyed_skip(struct connection *connection, const char *tag, int64_t by,
                                     leaf_error *error);
 

@@ -1,14 +1,14 @@
 #include "store/marks.h"
 
+#include "base/error.h"
 #include "base/number.h"
 #include "ids/permutation.h"
 
 #include <string.h>
 
-static void pass_row(void *context, const struct value *row)
+static struct tag_row tag_row_of(const struct value *row)
 {
-    const struct tag_reader *reader = context;
-    const struct tag_row tag = {
+    return (struct tag_row){
         .name = row[0].text,
         .length = row[0].length,
         .max_id = row[1].number,
@@ -17,12 +17,50 @@ static void pass_row(void *context, const struct value *row)
         .mark = {row[4].number, row[5].number, row[6].number, row[7].number},
         .held = row[8].number,
     };
+}
+
+static void pass_bare_row(void *context, const struct value *row)
+{
+    const struct tag_reader *reader = context;
+    const struct tag_row tag = tag_row_of(row);
     reader->each(reader->context, &tag);
+}
+
+static void pass_row(void *context, const struct value *row)
+{
+    const struct tag_reader *reader = context;
+    struct tag_row tag = tag_row_of(row);
+    /* A last ID of 0 must not pass for none. */
+    const int64_t max = row[11].kind != VALUE_NULL && row[11].number == 0 ? -1 : row[11].number;
+    tag.rule = (struct rule_row){row[15].kind != VALUE_NULL,
+                                 {row[9].text, (int)row[10].number, max, row[12].text, row[13].text,
+                                  row[14].text, .keyed = row[15].number != 0},
+                                 row[16].text,
+                                 row[17].text};
+    reader->each(reader->context, &tag);
+}
+
+leaf_status rule_row_compile(const struct rule_row *row, struct rule **rule, leaf_error *error)
+{
+    *rule = NULL;
+    TRY(row->exists ? rule_compile(&row->rule, rule, error) : LEAF_OK);
+    if (row->fixed_mode != NULL &&
+        rule_check_fixed(*rule, row->fixed_mode, row->fixed_shape, error) != LEAF_OK) {
+        rule_free(*rule);
+        *rule = NULL;
+        return error->status;
+    }
+    return LEAF_OK;
 }
 
 struct step marks_step(const struct value *list, struct tag_reader *reader)
 {
-    return (struct step){SQL_READ_TAGS, list, pass_row, .context = reader};
+    return (struct step){SQL_READ_TAGS_AND_RULES, list, pass_row, .context = reader};
+}
+
+struct step marks_bare_step(const struct value *list, struct tag_reader *reader)
+{
+    return (struct step){SQL_READ_TAGS, list, pass_bare_row, .context = reader};
 }
 
 leaf_status marks_read(struct connection *connection, const struct value *tags, size_t count,
@@ -38,6 +76,12 @@ void tag_marks_note(void *tag_marks, const struct tag_row *row)
         tag->exists = true;
         tag->max_id = row->max_id;
         tag->marks[row->digits] = row->mark;
+        struct rule *rule;
+        leaf_error error;
+        tag->max = row->rule.rule.max;
+        tag->stopped = rule_row_compile(&row->rule, &rule, &error) != LEAF_OK;
+        tag->has_counters = rule_has_counters(rule);
+        rule_free(rule);
     }
 }
 
@@ -49,10 +93,10 @@ int64_t tag_marks_next(const struct tag_marks *tag, int digits)
 int64_t tag_marks_room(const struct tag_marks *tag, int digits)
 {
     const int64_t next = tag_marks_next(tag, digits);
-    int64_t limit = counter_limit(digits);
+    int64_t limit = counter_limit_under(digits, tag->max);
     for (int width = LEAF_DIGITS_MAX; digits == 0 && width >= LEAF_DIGITS_MIN; width--) {
         if (mark_stride(tag->marks[width]) > 0 && !counter_is_outgrown(width, next)) {
-            limit = permutation_smallest_id(width);
+            limit = smaller(limit, permutation_smallest_id(width));
         }
     }
     return larger(limit - next, 0);
@@ -67,6 +111,11 @@ bool mark_is_below(struct mark mark, struct mark floor)
 int64_t counter_limit(int digits)
 {
     return digits == 0 ? INT64_MAX : 9 * permutation_smallest_id(digits) + 1;
+}
+
+int64_t counter_limit_under(int digits, int64_t max)
+{
+    return digits == 0 && max > 0 ? capped_sum(max, 1) : counter_limit(digits);
 }
 
 bool counter_is_outgrown(int digits, int64_t plain_end)

@@ -2,6 +2,7 @@
 #ifndef LEAF_MARKS_H
 #define LEAF_MARKS_H
 
+#include "ids/rule.h"
 #include "store/ledger.h"
 
 /* A row of leaf_mark, or all zero for a counter that has none. */
@@ -15,6 +16,17 @@ static inline int64_t mark_stride(struct mark mark)
     return mark.stride < 0 ? ~mark.stride : mark.stride;
 }
 
+/* A tag's rows of leaf_rule and leaf_fixed, or all zero for a tag that has neither. */
+struct rule_row {
+    bool exists;
+    leaf_rule rule;
+    const char *fixed_mode, *fixed_shape; /* NULL if there is no such row */
+};
+
+/* Compiles it, and fails if it is bad or differs from what is fixed: that stops the tag. */
+LEAF_CHECKED leaf_status rule_row_compile(const struct rule_row *row, struct rule **rule,
+                                          leaf_error *error);
+
 /* A tag's row with one of its marks. */
 struct tag_row {
     const char *name;
@@ -23,6 +35,7 @@ struct tag_row {
     int digits;
     struct mark mark;
     int64_t held; /* the session's variable */
+    struct rule_row rule;
 };
 
 struct tag_reader {
@@ -34,7 +47,10 @@ struct tag_reader {
  * long as the step. The collation may bring rows whose names differ in their bytes. */
 struct step marks_step(const struct value *list, struct tag_reader *reader);
 
-/* The same as a transaction of its own. */
+/* The same without the rules, which a reservation has no use for. */
+struct step marks_bare_step(const struct value *list, struct tag_reader *reader);
+
+/* The first as a transaction of its own. */
 LEAF_CHECKED leaf_status marks_read(struct connection *connection, const struct value *tags,
                                     size_t count, struct tag_reader reader, leaf_error *error);
 
@@ -43,6 +59,8 @@ struct tag_marks {
     const char *name;
     bool exists;
     int64_t max_id;
+    int64_t max;                            /* its last ID, or 0 */
+    bool stopped, has_counters;             /* by its rule; see rule_has_counters */
     struct mark marks[LEAF_DIGITS_MAX + 1]; /* by their digits */
 };
 
@@ -61,6 +79,9 @@ bool mark_is_below(struct mark mark, struct mark floor);
 
 /* The first position of a counter that can never be reserved. */
 int64_t counter_limit(int digits);
+
+/* The same under a tag's last ID, which is 0 for none. */
+int64_t counter_limit_under(int digits, int64_t max);
 
 /* Whether plain IDs below `plain_end` reach an opaque width, so that the two kinds could meet. */
 bool counter_is_outgrown(int digits, int64_t plain_end);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "store/receipts.h"
 
 #include <string.h>
 
@@ -12,12 +13,15 @@ enum {
     /* A repair leaves room for this many strides that other nodes may have taken unseen. */
     REPAIR_STRIDES = 10,
     TRIPS_MAX = 4,
-    STEPS_PER_GROUP = 4,
+    STEPS_PER_GROUP = 4 + RECEIPT_STEPS,
+    /* A run takes this share of what is left below a last ID, and never over twice that. */
+    LAST_IDS_SHARE = 16,
 };
 
 /* See enum term. Counters with equal terms can share their statements. */
 struct terms {
-    int64_t writes, digits, size, from, generation, new_generation, stride;
+    int64_t writes, digits, size, from, last_start, generation, new_generation, stride;
+    int64_t apart; /* unlike any other's, for one that has receipts */
 };
 
 struct attempt {
@@ -37,21 +41,73 @@ struct group {
     size_t count;
     struct value arguments[TERM_COUNT];
     struct tag_reader reader;
+    struct receipts *receipts;
     int64_t held; /* how many of its rows were locked */
 };
 
-static struct attempt first_attempt(struct reservation *wanted)
+/* Sets the size, and where the range may start, for a counter that stands at `next`. */
+static void size_terms(struct attempt *attempt, int64_t next, int64_t limit, bool read)
+{
+    const struct reservation *wanted = attempt->reservation;
+    struct terms *terms = &attempt->terms;
+    const int64_t ordered =
+        orders_choose(wanted->orders, (struct room){next, limit, wanted->lanes, read});
+    const bool shrinks = wanted->max > 0 && wanted->digits == 0 && wanted->size > wanted->at_least;
+    const int64_t run =
+        shrinks ? larger(smaller(wanted->size, (limit - next) / LAST_IDS_SHARE), wanted->at_least)
+                : wanted->size;
+    terms->size = 0;
+    terms->last_start = counter_limit(wanted->digits);
+    if (ordered == 0 && run == 0) {
+        return;
+    }
+    const leaf_range stretch = lanes_stretch(wanted->lanes, next, larger(ordered, 1));
+    if (stretch.first >= limit) {
+        return;
+    }
+    const int64_t end = lanes_advance(wanted->lanes, stretch.first, capped_sum(ordered, run));
+    terms->size = smaller(end, limit) - stretch.first;
+    terms->last_start = limit - terms->size;
+    if (shrinks && run > wanted->at_least) {
+        terms->last_start = smaller(terms->last_start, limit - run * (LAST_IDS_SHARE / 2));
+    }
+    /* A run of many blocks has its share of the lanes wherever it starts. */
+    if (ordered > 0 || run < LANE_BLOCK) {
+        terms->last_start = smaller(terms->last_start, stretch.end - larger(ordered, 1));
+    }
+    if (stretch.first > next || (read && wanted->lanes != ALL_LANES)) {
+        terms->from = stretch.first;
+    }
+    terms->last_start = larger(terms->last_start, stretch.first);
+}
+
+static bool has_receipts(struct orders orders)
+{
+    for (size_t i = 0; i < orders.count; i++) {
+        if (orders.list[i].idempotency_key != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct attempt first_attempt(struct reservation *wanted, size_t index)
 {
     wanted->repaired = wanted->lowered = false;
-    const int64_t generation = wanted->floor.generation;
-    const int64_t size = smaller(wanted->size, counter_limit(wanted->digits) - 1);
-    const bool writes = size > 0 && size >= wanted->at_least;
-    return (struct attempt){
+    struct attempt attempt = {
         wanted,
-        {writes, wanted->digits, size, larger(wanted->from, 1), generation, generation,
-         larger(size, wanted->stride)},
+        {.digits = wanted->digits,
+         .from = larger(wanted->from, 1),
+         .generation = wanted->floor.generation,
+         .new_generation = wanted->floor.generation,
+         .apart = has_receipts(wanted->orders) ? (int64_t)index + 1 : 0},
         .floor = wanted->floor.high_water,
     };
+    size_terms(&attempt, larger(attempt.floor, attempt.terms.from),
+               counter_limit_under(wanted->digits, wanted->max), false);
+    attempt.terms.writes = attempt.terms.size > 0;
+    attempt.terms.stride = larger(attempt.terms.size, wanted->stride);
+    return attempt;
 }
 
 static int compare_attempts(const void *left, const void *right)
@@ -102,21 +158,28 @@ static struct step *add_steps(struct group *group, struct value *tags, bool wait
     arguments[TERM_DIGITS] = NUMBER(terms->digits);
     arguments[TERM_SIZE] = NUMBER(terms->size);
     arguments[TERM_FROM] = NUMBER(terms->from);
-    arguments[TERM_LAST_START] = NUMBER(counter_limit((int)terms->digits) - terms->size);
+    arguments[TERM_LAST_START] = NUMBER(terms->last_start);
     arguments[TERM_FLOOR] = NUMBER(floor);
     arguments[TERM_GENERATION] = NUMBER(terms->generation);
     arguments[TERM_NEW_GENERATION] = NUMBER(terms->new_generation);
     arguments[TERM_STRIDE] = NUMBER(terms->stride);
     group->reader = (struct tag_reader){note_row, group};
 
+    const struct reservation *first = group->attempts->reservation;
+    receipts_include(&group->receipts, first->orders.count, first->orders, terms->size);
+
     if (terms->writes) {
         *step++ = (struct step){wait ? SQL_HOLD_TAGS : SQL_HOLD_FREE_TAGS, .arguments = arguments};
+    }
+    step = receipts_check(group->receipts, first->tag, step);
+    if (terms->writes) {
         *step++ = (struct step){SQL_RAISE_MARKS, .arguments = arguments};
     }
     if (terms->writes && terms->digits == 0) {
         *step++ = (struct step){SQL_RAISE_MAX_IDS, .arguments = arguments};
+        step = receipts_add(group->receipts, step);
     }
-    *step++ = marks_step(arguments, &group->reader);
+    *step++ = marks_bare_step(arguments, &group->reader);
     return step;
 }
 
@@ -132,7 +195,13 @@ static void settle(const struct attempt *attempt, leaf_range range)
     struct reservation *reservation = attempt->reservation;
     reservation->outcome = OUTCOME_RESERVED;
     reservation->outgrown = is_outgrown(attempt);
-    reservation->range = reservation->outgrown ? (leaf_range){range.end, range.end} : range;
+    reservation->range.end = range.end;
+    reservation->range.first =
+        reservation->outgrown ? range.end : orders_fill(reservation->orders, range.first);
+    reservation->ran_out =
+        reservation->outgrown ||
+        (reservation->size > 0 && lanes_stretch(reservation->lanes, range.end, 1).first >=
+                                      counter_limit_under(reservation->digits, reservation->max));
     reservation->mark = attempt->found.mark;
     reservation->step = attempt->found.step;
 }
@@ -170,10 +239,8 @@ static void fit_terms(struct attempt *attempt, struct mark before)
 
     int64_t first = larger(larger(found->mark.high_water, terms->from),
                            wanted->digits == 0 ? found->max_id : 1);
-    terms->size = smaller(wanted->size, larger(limit - first, 0));
-    if (terms->size < wanted->at_least || is_outgrown(attempt)) {
-        terms->size = 0;
-    }
+    size_terms(attempt, first,
+               is_outgrown(attempt) ? 0 : counter_limit_under(wanted->digits, wanted->max), true);
     terms->stride = terms->size > 0 ? larger(terms->size, wanted->stride) : wanted->floor.stride;
     terms->writes = terms->size > 0 || ((wanted->repaired || wanted->lowered) && first <= limit);
     if (!terms->writes) {
@@ -181,10 +248,21 @@ static void fit_terms(struct attempt *attempt, struct mark before)
     }
 }
 
+static bool wants_ids(const struct reservation *reservation)
+{
+    bool wants = reservation->size > 0;
+    for (size_t i = 0; i < reservation->orders.count; i++) {
+        const struct order *order = &reservation->orders.list[i];
+        wants = wants || (order->state == ORDER_OPEN && order->count > 0);
+    }
+    return wants;
+}
+
 /* Settles the attempt, or prepares the next. */
 static void judge(struct attempt *attempt, const struct group *group)
 {
     struct reservation *reservation = attempt->reservation;
+    const bool replayed = receipts_replay(group->receipts);
     if (!attempt->found.exists) {
         reservation->outcome = OUTCOME_NO_TAG;
         return;
@@ -196,23 +274,22 @@ static void judge(struct attempt *attempt, const struct group *group)
         /* The statements saw only the group's lowest floor. And where leaf_alloc takes no locks,
          * another writer may have got in between them. */
         before.high_water -= tried.size;
-        if (!mark_is_below(before, reservation->floor) &&
-            end <= counter_limit(reservation->digits) &&
+        if (!mark_is_below(before, reservation->floor) && before.high_water <= tried.last_start &&
             (reservation->digits != 0 || attempt->found.max_id == end)) {
             settle(attempt, (leaf_range){before.high_water, end});
             return;
         }
     }
-    if (attempt->found.mark.stride < 0 && reservation->size > 0) {
+    if (attempt->found.mark.stride < 0 && wants_ids(reservation)) {
         reservation->outcome = OUTCOME_IN_DOUBT;
         return;
     }
     fit_terms(attempt, before);
 
     const struct terms *fitting = &attempt->terms;
-    if (reservation->outcome == OUTCOME_FAILED && group->held == 0 && tried.writes &&
+    if (reservation->outcome == OUTCOME_FAILED && group->held == 0 && tried.writes && !replayed &&
         end >= tried_floor && fitting->size == tried.size && fitting->from == tried.from &&
-        fitting->generation == tried.generation) {
+        fitting->last_start == tried.last_start && fitting->generation == tried.generation) {
         reservation->outcome = OUTCOME_PASSED_OVER;
     }
 }
@@ -248,6 +325,9 @@ static leaf_status make_trip(struct connection *connection, struct attempt *atte
             judge(&group->attempts[i], group);
         }
     }
+    for (const struct group *group = groups; group < groups_end; group++) {
+        receipts_free(group->receipts);
+    }
     free(steps);
     free(tags);
     free(groups);
@@ -261,7 +341,7 @@ leaf_status ledger_reserve(struct connection *connection, struct reservation *re
     size_t open = 0;
     for (size_t i = 0; i < count; i++) {
         if (reservations[i].outcome == OUTCOME_FAILED) {
-            attempts[open++] = first_attempt(&reservations[i]);
+            attempts[open++] = first_attempt(&reservations[i], i);
         }
     }
     count = open;

@@ -3,6 +3,7 @@
 #define LEAF_RESERVATION_H
 
 #include "store/marks.h"
+#include "store/orders.h"
 
 enum outcome {
     OUTCOME_FAILED, /* or not yet tried; it may or may not have been committed */
@@ -13,22 +14,34 @@ enum outcome {
     OUTCOME_PASSED_OVER, /* another transaction holds the row, and nothing was taken */
 };
 
+/* What a node last knew of a tag whose counters are rows of leaf_counter. It starts as all zero. */
+struct keyed_tag {
+    int64_t start, skipped, skipped_through;
+    int64_t period, next; /* of the counter last used, if it has no key */
+};
+
 struct reservation {
-    /* What is wanted. With a size of 0 it still puts right a lowered max_id or a forgotten mark. */
+    /* What is wanted: the orders' IDs, and then a run for the buffer. With neither it still puts
+     * right a lowered max_id or a forgotten mark. */
     const char *tag;
     int digits;
-    int64_t size;
-    int64_t at_least; /* near the limit, reserve nothing rather than fewer */
-    int64_t stride;   /* what this node takes in a while, for others to size a repair by */
-    int64_t from;     /* the lowest start */
+    struct orders orders;
+    int64_t size, at_least; /* the run's; as the last ID nears, it shrinks towards the second */
+    int64_t stride;         /* what this node takes in a while, for others to size a repair by */
+    int64_t from;           /* the lowest start */
+    int64_t max;            /* the tag's last ID, or 0 */
+    lane_set lanes;         /* needed only if IDs are wanted */
+    bool ignores_lanes;     /* so whoever sets those gives it all ten */
     struct mark floor;
+    struct keyed_tag keyed; /* for keyed_reserve, which brings it up to date */
 
-    /* What came of it. The rest is set for OUTCOME_RESERVED, and `mark` for any repair begun. */
+    /* What came of it. Orders that are settled stay so, whatever the outcome. The rest is set for
+     * OUTCOME_RESERVED, and `mark` for any repair begun. */
     enum outcome outcome;
-    leaf_range range; /* shorter than wanted, or empty, only at the limit or when outgrown */
+    leaf_range range; /* the run, of which only what the lanes own may be used */
     struct mark mark; /* as it now stands */
     int64_t step;
-    bool outgrown;
+    bool ran_out, outgrown; /* no ID is left after the run; and that is why */
     bool lowered, repaired; /* max_id was below the mark; the mark was below the floor */
     int64_t found;          /* the value that was too low */
 };

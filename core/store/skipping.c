@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "store/keyed_rows.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +21,7 @@ struct page {
     struct tag_marks tags[PAGE_TAGS];
     int64_t rates[PAGE_TAGS][WIDTHS];
     struct value names[PAGE_TAGS], keys[PAGE_TAGS];
+    int64_t keyed_by[PAGE_TAGS];
     size_t write_count;
     struct step writes[PAGE_WRITES];
     struct value arguments[PAGE_WRITES][4];
@@ -84,12 +86,18 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
         skip->kind == SKIP_DOUBT ? 0 : distance(skip, stride, page->rates[index][digits]);
     /* One that is used up, or that only a skip has ever moved, has nothing to lose. */
     const bool at_stake = room > 0 && (digits == 0 || stride > 0);
-    const bool stays = skip->kind == SKIP_DOUBT ||
+    /* A tag that is stopped may have had counters before its rule was edited. */
+    const bool doubts_keyed = skip->kind == SKIP_CAUTIOUS || skip->doubts_keyed;
+    const bool stays = skip->kind == SKIP_DOUBT || tag->stopped ||
+                       (tag->has_counters && doubts_keyed) ||
                        (skip->kind == SKIP_CAUTIOUS && (doubted || (at_stake && by > room / 4))) ||
                        (skip->kind == SKIP_RESUME && at_stake && by >= room);
     const int64_t next = tag_marks_next(tag, digits);
-    const int64_t to =
-        stays || by == 0 ? mark.high_water : smaller(capped_sum(next, by), counter_limit(digits));
+    const bool keyed = tag->has_counters && digits == 0;
+    const int64_t to = stays || by == 0 || keyed
+                           ? mark.high_water
+                           : smaller(capped_sum(next, by), counter_limit(digits));
+    page->keyed_by[index] += keyed && !stays ? by : 0;
 
     if (digits == 0 && to > mark.high_water) {
         add_write(page, SQL_MERGE_MAX_ID, ARGUMENTS(page->names[index], NUMBER(to)), 2);
@@ -102,9 +110,12 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
         add_write(page, SQL_MERGE_MARK, moved, 4);
     }
     skip->left_in_doubt += stays;
-    skip->moved += !stays;
+    skip->moved += !stays && (by > 0 || doubted);
     if (skip->each != NULL && (digits == 0 || stride > 0)) {
-        skip->each(skip->context, &(leaf_skipped){tag->name, digits, by, larger(to, next), stays});
+        skip->each(skip->context,
+                   &(leaf_skipped){tag->name, digits, by,
+                                   keyed && !stays ? capped_sum(next, by) : larger(to, next),
+                                   stays});
     }
 }
 
@@ -131,6 +142,10 @@ static leaf_status skip_page(struct connection *connection, struct skip *skip, s
     for (size_t i = 0; i < page->count; i++) {
         for (int digits = 0; digits < WIDTHS && page->tags[i].exists; digits++) {
             plan_counter(skip, page, i, digits);
+        }
+        /* Before the doubt is lifted. */
+        if (page->keyed_by[i] > 0) {
+            TRY(keyed_skip(connection, page->tags[i].name, page->keyed_by[i], error));
         }
     }
     return page->write_count > 0 ? ledger_write(connection, page->writes, page->write_count, error)

@@ -16,6 +16,7 @@ enum skip_kind {
 struct skip {
     enum skip_kind kind;
     bool doubted_only;
+    bool doubts_keyed; /* as SKIP_CAUTIOUS always does: no estimate is safe for such counters */
     int64_t by;
     /* The estimate is ten times what the nodes seen since `rates_since_ms` would take meanwhile. */
     int64_t silence_ms, rates_since_ms;

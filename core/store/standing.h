@@ -30,6 +30,7 @@ enum evidence {
     EVIDENCE_SOME_IN_DOUBT = 8, /* the hold is over, but for counters with no room to skip */
     EVIDENCE_ALL_IN_DOUBT =
         16, /* every counter has been put in doubt since the store was last open */
+    EVIDENCE_UNJOURNALED = 32, /* a node misses commits from before its journal of keyed counters */
 };
 
 /* The row of leaf_store. */

@@ -46,6 +46,10 @@
     /* tags -> tag, max_id, step, digits, high_water, stride, generation, drop_below, held; a row  \
      * for each mark, or one with NULLs for a tag that has none */                                 \
     X(READ_TAGS, "tnnnnnnnn")                                                                      \
+    /* The same, followed by the columns of leaf_rule, and the mode and shape of leaf_fixed. */    \
+    X(READ_TAGS_AND_RULES, "tnnnnnnnntnntttntt")                                                   \
+    /* tag, mode, shape, keyed; a part that is fixed already stays */                              \
+    X(FIX_RULE, "")                                                                                \
     /* A reservation, whose arguments are in enum term. The first two lock the tags that meet the  \
      * terms, and set `held`. The others do nothing unless that is all of them. */                 \
     X(HOLD_FREE_TAGS, "")                                                                          \
@@ -59,6 +63,36 @@
      * of leaf_mark */                                                                             \
     X(LIST_TAGS_UNDER, "t")                                                                        \
     X(LIST_MARKS_UNDER, "t")                                                                       \
+                                                                                                   \
+    /* tag -> tag, start, skipped, skipped_through, stride, held */                                \
+    X(READ_KEYED_TAG, "tnnnnn")                                                                    \
+    /* tag, and the next three of those; sets `held` to 1 if they are right and it is in no doubt */\
+    X(VET_KEYED_TAG, "")                                                                           \
+    /* tag, period, key, next_id; if held, makes a counter that is missing */                      \
+    X(OFFER_COUNTER, "")                                                                           \
+    /* tag, period, from, end, keys, sizes; if held, each gives its size between those, or none */ \
+    X(TAKE_FROM_COUNTERS, "")                                                                      \
+    /* tag, period, keys -> key, next_id, taken */                                                 \
+    X(READ_COUNTERS, "tnn")                                                                        \
+    /* tags, periods, keys, next_ids; none falls, and none may be named twice */                   \
+    X(RAISE_COUNTERS, "")                                                                          \
+    /* tag, period, key, how many -> period, key, next_id; of those that follow */                 \
+    X(LIST_COUNTERS, "ntn")                                                                        \
+    /* tag, by, through, and the most to which `by` can be added */                                \
+    X(SKIP_NEW_COUNTERS, "")                                                                       \
+                                                                                                   \
+    /* tag, idempotency keys; the first clears `held` if any has a receipt                         \
+     * -> idempotency key, asked, day, first_id */                                                 \
+    X(CHECK_RECEIPTS, "")                                                                          \
+    X(READ_RECEIPTS, "tnnn")                                                                       \
+    /* tag, idempotency keys, askeds, days, and how far each first ID lies below its counter; then \
+     * the tag again, or the keys and their period. If held, they fail on a receipt that exists. */\
+    X(ADD_RECEIPTS, "")                                                                            \
+    X(ADD_KEYED_RECEIPTS, "")                                                                      \
+    /* tag, idempotency keys, askeds, days, first IDs; a receipt that exists is left alone */      \
+    X(OFFER_RECEIPTS, "")                                                                          \
+    /* age, how many at most */                                                                    \
+    X(EXPIRE_RECEIPTS, "")                                                                         \
                                                                                                    \
     /* datacenter, lowest worker, highest worker -> worker, token, from, until; highest first */   \
     X(READ_SPANS, "nnnn")                                                                          \

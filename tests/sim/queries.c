@@ -23,7 +23,7 @@ static void answer(const struct query *query, const struct value *values, size_t
 {
     struct reply *reply = query->reply;
     expect(reply->count < (size_t)COUNT_OF(reply->rows), "a reply has too many rows");
-    reply->rows[reply->count].step = query->step;
+    reply->rows[reply->count] = (struct reply_row){.step = query->step};
     memcpy(reply->rows[reply->count++].values, values, size);
 }
 
@@ -395,6 +395,8 @@ static const struct meaning {
     [SQL_READ_OPEN] = {ALWAYS, PLAIN, .plain = read_open},
     [SQL_READ_META] = {ALWAYS, PLAIN, .plain = read_meta},
     [SQL_READ_TAGS] = {ALWAYS, PLAIN, .plain = read_tags},
+    [SQL_READ_TAGS_AND_RULES] = {ALWAYS, PLAIN, .plain = read_tags},
+    [SQL_EXPIRE_RECEIPTS] = {IF_OPEN, PLAIN},
     [SQL_READ_SPANS] = {ALWAYS, PLAIN, .plain = read_spans},
     [SQL_FIND_SITE] = {ALWAYS, PLAIN, .plain = find_site},
     [SQL_OPEN_IN_EPOCH] = {ALWAYS, PLAIN, .plain = open_in_epoch},

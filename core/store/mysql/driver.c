@@ -46,20 +46,45 @@ static void write_text(struct query *query, const struct value *value)
     free(hex);
 }
 
+static void write_value(struct query *query, const struct value *value)
+{
+    if (value->kind == VALUE_NULL) {
+        fputs("NULL", query->text);
+    } else if (value->kind == VALUE_NUMBER) {
+        fprintf(query->text, "%" PRId64, value->number);
+    } else {
+        write_text(query, value);
+    }
+}
+
 static void write_argument(struct query *query, const struct value *argument)
 {
     const struct value *first = argument->kind == VALUE_LIST ? argument->list : argument;
     const struct value *end = first + (argument->kind == VALUE_LIST ? argument->length : 1);
     for (const struct value *value = first; value < end; value++) {
         fputs(value == first ? "" : ",", query->text);
-        if (value->kind == VALUE_NULL) {
-            fputs("NULL", query->text);
-        } else if (value->kind == VALUE_NUMBER) {
-            fprintf(query->text, "%" PRId64, value->number);
-        } else {
-            write_text(query, value);
+        write_value(query, value);
+    }
+}
+
+/* Writes what is in brackets once for each item of its lists, and returns what follows. */
+static char *write_rows(struct query *query, const char *row, const struct value *arguments)
+{
+    char *mark = NULL;
+    for (size_t item = 0, items = 1; item < items; item++) {
+        fputs(item == 0 ? "" : " UNION ALL ", query->text);
+        for (const char *rest = row;; rest = mark) {
+            mark = strpbrk(rest, "?]");
+            fwrite(rest, 1, (size_t)(mark - rest), query->text);
+            if (*mark == ']') {
+                break;
+            }
+            const struct value *list = &arguments[strtol(mark + 1, &mark, 10) - 1];
+            items = list->length;
+            write_value(query, &list->list[item]);
         }
     }
+    return mark + 1;
 }
 
 /* Returns text to be freed, or NULL if the session must first learn how to convert tags. */
@@ -74,10 +99,14 @@ static char *write_query(const struct mysql_session *session, const struct step 
         const bool cannot_skip = steps[i].statement == SQL_HOLD_FREE_TAGS && !session->skips_locked;
         const char *rest =
             mysql_statements[cannot_skip ? SQL_HOLD_TAGS_BRIEFLY : steps[i].statement].sql;
-        for (char *mark; (mark = strchr(rest, '?')) != NULL; rest = mark) {
+        for (char *mark; (mark = strpbrk(rest, "?[")) != NULL; rest = mark) {
             assert(steps[i].arguments != NULL);
             fwrite(rest, 1, (size_t)(mark - rest), query.text);
-            write_argument(&query, &steps[i].arguments[strtol(mark + 1, &mark, 10) - 1]);
+            if (*mark == '[') {
+                mark = write_rows(&query, mark + 1, steps[i].arguments);
+            } else {
+                write_argument(&query, &steps[i].arguments[strtol(mark + 1, &mark, 10) - 1]);
+            }
         }
         fputs(rest, query.text);
     }

@@ -23,6 +23,21 @@ ON DUPLICATE KEY UPDATE
 -- VALUES() would say the same, but is deprecated.
 --> offered_high_water(tags, count, digits, size)
 {start} + :size
+--> offered_size
+w.size
+--> offered_next
+w.n
+-- The driver repeats what is in brackets for each item of the lists, with UNION ALL between.
+--> counters_wanted(tag, period, from, end, keys, sizes)
+([SELECT :keys AS k, :sizes AS size]) w
+--> counters_given(tags, periods, keys, nexts)
+([SELECT :tags AS t, :periods AS p, :keys AS k, :nexts AS n]) w
+--> receipts_given(tag, names, askeds, days, numbers, keys)
+([SELECT :names AS i, :askeds AS a, :days AS d, :numbers AS n]) w
+--> keyed_receipts_given(...)
+([SELECT :names AS i, :askeds AS a, :days AS d, :numbers AS n, :keys AS k]) w
+--> counters_after(tag, period, key)
+(period > :period OR period = :period AND counter_key > :key)
 --> one_row
 FROM DUAL
 --> locking
@@ -75,6 +90,15 @@ SELECT COUNT(*) INTO @held {tags_that_meet_terms} FOR UPDATE
 
 --> HOLD_TAGS_BRIEFLY
 SELECT /*+ MAX_EXECUTION_TIME(20) */ COUNT(*) INTO @held {tags_that_meet_terms} FOR UPDATE
+
+--> VET_KEYED_TAG
+SELECT COUNT(*) INTO @held {keyed_tag_as_known}
+
+--> CHECK_RECEIPTS
+SELECT IF(COUNT(*) = 0, @held, 0) INTO @held {receipts_named}
+
+--> EXPIRE_RECEIPTS(age, most)
+DELETE FROM leaf_receipt WHERE @open AND made_ms < {now_ms} - :age ORDER BY made_ms LIMIT :most
 
 -- ---- A session ----------------------------------------------------------------------------------
 

@@ -42,6 +42,20 @@ ON CONFLICT ({*}) DO NOTHING
 ON CONFLICT ({*}) DO UPDATE SET
 --> offered_high_water
 excluded.high_water
+--> offered_size
+excluded.taken
+--> offered_next
+excluded.next_id
+--> counters_wanted(tag, period, from, end, keys, sizes)
+unnest(:keys, :sizes) w (k, size)
+--> counters_given(tags, periods, keys, nexts)
+unnest(:tags, :periods, :keys, :nexts) w (t, p, k, n)
+--> receipts_given(tag, names, askeds, days, numbers, keys)
+unnest(:names, :askeds, :days, :numbers) w (i, a, d, n)
+--> keyed_receipts_given(...)
+unnest(:names, :askeds, :days, :numbers, :keys) w (i, a, d, n, k)
+--> counters_after(tag, period, key)
+(period, counter_key) > (:period, :key)
 --> one_row
 --> locking
 FOR UPDATE
@@ -102,6 +116,17 @@ SELECT set_config('leaf.held', LEAST({held}, count(*))::text, true) {tags_that_m
 
 --> HOLD_FREE_TAGS
 {lock_tags} SKIP LOCKED) locked; {check_terms}
+
+--> VET_KEYED_TAG
+SELECT set_config('leaf.held', count(*)::text, true) {keyed_tag_as_known}
+
+--> CHECK_RECEIPTS
+SELECT set_config('leaf.held', '0', true) {receipts_named} LIMIT 1
+
+--> EXPIRE_RECEIPTS(age, most)
+DELETE FROM leaf_receipt WHERE {open} AND ctid = ANY (ARRAY(
+  SELECT ctid FROM leaf_receipt WHERE made_ms < (SELECT {now_ms}) - :age
+  ORDER BY made_ms LIMIT :most FOR UPDATE SKIP LOCKED))
 
 -- ---- A session ----------------------------------------------------------------------------------
 

@@ -22,6 +22,20 @@ INSERT OR IGNORE
 ON CONFLICT DO UPDATE SET
 --> offered_high_water
 excluded.high_water
+--> offered_size
+excluded.taken
+--> offered_next
+excluded.next_id
+--> counters_wanted(tag, period, from, end, keys, sizes)
+(SELECT :keys AS k, :sizes AS size) w
+--> counters_given(tags, periods, keys, nexts)
+(SELECT :tags AS t, :periods AS p, :keys AS k, :nexts AS n) w
+--> receipts_given(tag, names, askeds, days, numbers, keys)
+(SELECT :names AS i, :askeds AS a, :days AS d, :numbers AS n) w
+--> keyed_receipts_given(...)
+(SELECT :names AS i, :askeds AS a, :days AS d, :numbers AS n, :keys AS k) w
+--> counters_after(tag, period, key)
+(period, counter_key) > (:period, :key)
 --> one_row
 --> locking
 --> sharing
@@ -65,6 +79,16 @@ UPDATE variables SET held = (SELECT count(*) {tags_that_meet_terms})
 
 --> HOLD_FREE_TAGS
 {HOLD_TAGS}
+
+--> VET_KEYED_TAG
+UPDATE variables SET held = (SELECT count(*) {keyed_tag_as_known})
+
+--> CHECK_RECEIPTS
+UPDATE variables SET held = 0 WHERE EXISTS (SELECT 1 {receipts_named})
+
+--> EXPIRE_RECEIPTS(age, most)
+DELETE FROM leaf_receipt WHERE {open} AND (biz_tag, idempotency_key) IN
+  (SELECT biz_tag, idempotency_key FROM leaf_receipt WHERE made_ms < {now_ms} - :age LIMIT :most)
 
 -- ---- The driver's own ---------------------------------------------------------------------------
 
