@@ -462,10 +462,11 @@ typedef struct leaf_counter {
      * of the fullest in the current period (among its first 200,000 keys), and else the start. */
     int64_t next, limit;
 
-    /* These come from leaf_store_show_tag alone. */
-    const char *example; /* with the plain counter, unless the tag is stopped or used up */
-    const char *key;     /* not NULL for a row of leaf_counter; empty if the tag is not keyed */
-    int period;          /* its first day, such as 20270101, or 0 */
+    const char *example; /* with the plain counter of a tag that is shown or has a rule, unless it
+                          * is stopped or used up; an opaque number in it is made up */
+    const char
+        *key;   /* only for a row of leaf_counter, which is shown; empty if the tag is not keyed */
+    int period; /* its first day, such as 20270101, or 0 */
 } leaf_counter;
 
 typedef void leaf_counter_fn(void *context, const leaf_counter *counter);
@@ -545,8 +546,9 @@ LEAF_CHECKED leaf_status leaf_store_advance_counter(leaf_store *store,
  * Advancing raises it to at least `id`, and makes nodes drop the IDs below that which they hold.
  * Skipping moves it `count` further, and the counter of every opaque width too, and ends any doubt
  * about them. If that would use up a width that the tag has used, it is LEAF_EXHAUSTED unless
- * confirmed. Resetting sets it to `id` even if that is lower, so IDs can repeat. Opaque ones do
- * not. */
+ * confirmed, as it is past the last ID. For a keyed or restarting tag it moves every counter, and
+ * gives 0. Resetting sets it to `id` even if that is lower, so IDs can repeat. Opaque ones do not,
+ * and a keyed or restarting tag refuses. */
 LEAF_CHECKED leaf_status leaf_store_advance_tag(leaf_store *store, const char *tag, int64_t id,
                                                 int64_t *next, leaf_error *error);
 LEAF_CHECKED leaf_status leaf_store_skip_tag(leaf_store *store, const char *tag, int64_t count,

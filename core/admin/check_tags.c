@@ -1,6 +1,9 @@
 #include "admin/check_tags.h"
 
+#include "admin/rules.h"
 #include "base/error.h"
+#include "base/number.h"
+#include "store/claims.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -10,6 +13,7 @@
 struct survey {
     const struct findings *findings;
     void *names; /* a tree of tsearch */
+    struct claims claims;
 };
 
 static int compare_names(const void *left, const void *right)
@@ -17,10 +21,32 @@ static int compare_names(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-static void inspect_tag(void *context, const leaf_tag *tag)
+static void inspect_rule(const struct survey *survey, const leaf_counter *counter)
+{
+    const char *name = counter->tag->name;
+    leaf_error error;
+    if (counter->problem != NULL) {
+        findings_add(survey->findings, LEAF_LOG_ERROR, "\"%s\" is stopped: %s", name,
+                     counter->problem);
+    } else if (counter->rule->max > 0 && counter->next > counter->limit - counter->limit / 5) {
+        findings_add(survey->findings, LEAF_LOG_WARN,
+                     "\"%s\" has %" PRId64 " IDs left to reserve below its max of %" PRId64
+                     "; widen what stores them, then raise that with leafctl tag set",
+                     name, larger(counter->limit - counter->next, 0), counter->rule->max);
+    }
+    if (claims_check_tag(&survey->claims, name, &error) != LEAF_OK) {
+        findings_add(survey->findings, LEAF_LOG_WARN, "%s", error.message);
+    }
+}
+
+static void inspect_tag(void *context, const leaf_counter *counter)
 {
     struct survey *survey = context;
+    const leaf_tag *tag = counter->tag;
     leaf_error error;
+    if (counter->digits != 0) {
+        return;
+    }
     if (leaf_tag_check(tag->name, strlen(tag->name), &error) != LEAF_OK) {
         findings_add(survey->findings, LEAF_LOG_WARN, "\"%.200s\" cannot be asked for: %s",
                      tag->name, error.message);
@@ -36,6 +62,7 @@ static void inspect_tag(void *context, const leaf_tag *tag)
         findings_add(survey->findings, LEAF_LOG_WARN, "\"%s\" has no IDs left to reserve",
                      tag->name);
     }
+    inspect_rule(survey, counter);
     if (tfind(tag->name, &survey->names, compare_names) == NULL) {
         allocated(tsearch(allocated(strdup(tag->name)), &survey->names, compare_names));
     }
@@ -60,11 +87,37 @@ static void inspect_dots(const void *node, VISIT visit, void *context)
     free(stem);
 }
 
+static leaf_status inspect_strays(leaf_store *store, struct survey *survey, leaf_error *error)
+{
+    struct stored_rules rules = {.list = NULL};
+    const leaf_status status = stored_rules_read(&rules, &store->connection, NULL, false, error);
+    for (const struct stored_rule *rule = rules.list; rule < rules.list + rules.rows.count;
+         rule++) {
+        if (rule->row.exists && tfind(rule->tag, &survey->names, compare_names) == NULL) {
+            findings_add(
+                survey->findings, LEAF_LOG_WARN,
+                "leaf_rule has a row for \"%.200s\", which is no tag; mend the name, which "
+                "must match byte for byte, or delete the row",
+                rule->tag);
+        }
+    }
+    stored_rules_clear(&rules);
+    return status;
+}
+
+static leaf_status inspect(leaf_store *store, struct survey *survey, leaf_error *error)
+{
+    TRY(claims_read(&survey->claims, &store->connection, false, error));
+    TRY(leaf_store_list_counters(store, inspect_tag, survey, error));
+    twalk_r(survey->names, inspect_dots, survey);
+    return inspect_strays(store, survey, error);
+}
+
 leaf_status check_tags(leaf_store *store, const struct findings *findings, leaf_error *error)
 {
     struct survey survey = {.findings = findings};
-    leaf_status status = leaf_store_list_tags(store, inspect_tag, &survey, error);
-    twalk_r(survey.names, inspect_dots, &survey);
+    const leaf_status status = inspect(store, &survey, error);
     tdestroy(survey.names, free);
+    claims_clear(&survey.claims);
     return status;
 }

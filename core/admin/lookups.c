@@ -1,7 +1,6 @@
 /* The administration calls that only read. */
 #include "admin/store.h"
 #include "base/error.h"
-#include "base/number.h"
 #include "ids/permutation.h"
 #include "system/clock.h"
 
@@ -11,7 +10,6 @@
 #include <string.h>
 
 struct listener {
-    leaf_counter_fn *on_counter;
     void (*on_tag)(void *context, const leaf_tag *tag);
     void (*on_worker)(void *context, const leaf_worker *worker);
     void *context;
@@ -23,49 +21,24 @@ struct listener {
 static void pass_tag(void *context, const struct value *row)
 {
     struct listener *listener = context;
-    const int digits = (int)row[4].number;
-    const leaf_rule none = {0};
-    leaf_tag tag = {row[0].text, row[1].text, row[2].number, row[3].number,
-                    digits == 0 ? row[5].number : 0};
-    if (digits == 0 || strncmp(tag.name, listener->last_tag, LEAF_TAG_BYTES_MAX) != 0) {
-        listener->on_counter(listener->context,
-                             &(leaf_counter){&tag, &none,
-                                             .next = larger(tag.max_id, tag.high_water),
-                                             .limit = counter_limit(0)});
-    }
-    if (digits != 0) {
-        listener->on_counter(listener->context,
-                             &(leaf_counter){&tag, &none, .digits = digits, .next = row[5].number,
-                                             .limit = counter_limit(digits)});
+    const leaf_tag tag = store_tag_of(row);
+    if (row[4].number == 0 || strncmp(tag.name, listener->last_tag, LEAF_TAG_BYTES_MAX) != 0) {
+        listener->on_tag(listener->context, &tag);
     }
     snprintf(listener->last_tag, sizeof listener->last_tag, "%s", tag.name);
 }
 
-leaf_status leaf_store_list_counters(leaf_store *store, leaf_counter_fn *each, void *context,
-                                     leaf_error *error)
-{
-    bool described;
-    TRY(store_has_descriptions(&store->connection, &described, error));
-    struct listener listener = {.on_counter = each, .context = context};
-    struct step list = {described ? SQL_LIST_TAGS : SQL_LIST_BARE_TAGS, .on_row = pass_tag,
-                        &listener};
-    return ledger_read(&store->connection, list, error);
-}
-
-static void pass_plain(void *context, const leaf_counter *counter)
-{
-    const struct listener *listener = context;
-    if (counter->digits == 0) {
-        listener->on_tag(listener->context, counter->tag);
-    }
-}
-
+/* Unlike the list of counters, this works on a store with none but the tables of release 1.0.0. */
 leaf_status leaf_store_list_tags(leaf_store *store,
                                  void (*each)(void *context, const leaf_tag *tag), void *context,
                                  leaf_error *error)
 {
+    bool described;
+    TRY(store_has_descriptions(&store->connection, &described, error));
     struct listener listener = {.on_tag = each, .context = context};
-    return leaf_store_list_counters(store, pass_plain, &listener, error);
+    struct step list = {described ? SQL_LIST_TAGS : SQL_LIST_BARE_TAGS, .on_row = pass_tag,
+                        &listener};
+    return ledger_read(&store->connection, list, error);
 }
 
 static void pass_worker(void *context, const struct value *row)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "folder/home.h"
+#include "store/fence.h"
 
 #include <stdlib.h>
 
@@ -86,4 +87,43 @@ leaf_status store_has_descriptions(struct connection *connection, bool *has, lea
         ledger_read(connection, (struct step){.statement = SQL_PROBE_DESCRIPTION}, error);
     *has = status == LEAF_OK;
     return connection->fault == STORE_NO_TABLE ? LEAF_OK : status;
+}
+
+leaf_tag store_tag_of(const struct value *row)
+{
+    return (leaf_tag){row[0].text, row[1].text, row[2].number, row[3].number,
+                      row[4].number == 0 ? row[5].number : 0};
+}
+
+leaf_status store_lock_tag(struct connection *connection, const char *tag, struct tag_marks *marks,
+                           leaf_error *error)
+{
+    *marks = (struct tag_marks){.name = tag};
+    const struct value name = TAG(tag), list = LIST(&name, 1);
+    struct tag_reader reader = {tag_marks_note, marks};
+    struct step reads[] = {{SQL_LOCK_TAG, .arguments = &name}, marks_step(&list, &reader)};
+    TRY(RUN(connection, reads, error));
+    if (!marks->exists) {
+        connection_close(connection);
+        return store_refuse_unknown_tag(tag, error);
+    }
+    return LEAF_OK;
+}
+
+leaf_status store_transact(struct connection *connection, store_write_fn *write, void *context,
+                           bool confirmed, leaf_error *error)
+{
+    bool fenced;
+    TRY(fence_stands(connection, &fenced, error));
+    for (;; fenced = true) {
+        bool needs_fence = false;
+        TRY(ledger_begin(connection, error));
+        const leaf_status status = write(connection, context, &needs_fence, error);
+        if (status == LEAF_OK && (fenced || !needs_fence)) {
+            return ledger_commit(connection, error);
+        }
+        connection_close(connection);
+        TRY(status);
+        TRY(fence_ensure(connection, confirmed, error));
+    }
 }

@@ -4,6 +4,10 @@
 
 #include "store/marks.h"
 
+enum {
+    TAGS_PER_ROUND_TRIP = 64
+};
+
 struct leaf_store {
     struct config config;
     struct connection connection;
@@ -13,11 +17,37 @@ struct leaf_store {
 LEAF_CHECKED leaf_status store_has_descriptions(struct connection *connection, bool *has,
                                                 leaf_error *error);
 
-/* Inserts rows of leaf_alloc as leaf_store_add_tags does, but into an open transaction, which is
- * rolled back if this fails. */
+/* A row of SQL_LIST_TAGS or its kin. */
+leaf_tag store_tag_of(const struct value *row);
+
+/* Checks what is given of a tag. A number of 0 is not. */
+LEAF_CHECKED leaf_status store_check_tag(const leaf_tag *tag, leaf_error *error);
+
+/* What stood where a tag was to be inserted. */
+enum found {
+    FOUND_NOTHING,
+    FOUND_ALIKE,
+    FOUND_FURTHER, /* alike, but past the start */
+    FOUND_BEFORE_START,
+    FOUND_OTHER_STEP,
+    FOUND_OTHER_DESCRIPTION,
+};
+
+/* Inserts the rows of leaf_alloc that are missing, in an open transaction, and fills `found`. */
 LEAF_CHECKED leaf_status store_insert_tags(struct connection *connection, const leaf_tag *tags,
-                                           size_t count, bool described, bool if_missing,
-                                           size_t *added, leaf_error *error);
+                                           size_t count, bool described, enum found *found,
+                                           leaf_error *error);
+
+/* Locks a tag's row, which covers its marks, in an open transaction, and reads them. */
+LEAF_CHECKED leaf_status store_lock_tag(struct connection *connection, const char *tag,
+                                        struct tag_marks *marks, leaf_error *error);
+
+/* Calls `write` in a transaction, and commits if it succeeds. If what it wrote needs a fence that
+ * the store lacks, that is undone, and done again behind one. So a refused edit fences nothing. */
+typedef leaf_status store_write_fn(struct connection *connection, void *context, bool *needs_fence,
+                                   leaf_error *error);
+LEAF_CHECKED leaf_status store_transact(struct connection *connection, store_write_fn *write,
+                                        void *context, bool confirmed, leaf_error *error);
 
 /* Puts every counter in doubt if a hold is due or under way and a node is missing. The end of that
  * hold would otherwise undo what an operator now does to one tag. */

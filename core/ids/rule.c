@@ -233,6 +233,11 @@ leaf_status rule_check_fixed(const struct rule *rule, const char *mode, const ch
     return check_fixed_part("mode", mode, rule_mode_text(rule), error);
 }
 
+int rule_digits(const struct rule *rule)
+{
+    return rule_or_none(rule)->digits;
+}
+
 bool rule_is_keyed(const struct rule *rule)
 {
     return rule != NULL && rule->keyed;

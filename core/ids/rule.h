@@ -22,6 +22,9 @@ const char *rule_shape_text(const struct rule *rule);
 LEAF_CHECKED leaf_status rule_check_fixed(const struct rule *rule, const char *mode,
                                           const char *shape, leaf_error *error);
 
+/* Its opaque width, or 0. */
+int rule_digits(const struct rule *rule);
+
 bool rule_is_keyed(const struct rule *rule);
 
 /* Whether it is keyed or restarts, so that its counters are rows of leaf_counter. */

@@ -326,18 +326,26 @@ WHERE r.biz_tag {in} (:tags) AND n.seen_ms >= :since GROUP BY r.biz_tag, r.digit
 
 -- ---- Administration -----------------------------------------------------------------------------
 
---> counters_in_order
-{max_id}, a.step, m.digits, m.high_water
-FROM {tags_and_marks} WHERE a.biz_tag IS NOT NULL ORDER BY a.biz_tag, m.digits
+--> counters_where
+{max_id}, a.step, m.digits, m.high_water FROM {tags_and_marks} WHERE a.biz_tag
 
 --> LIST_TAGS
-SELECT a.biz_tag, a.description, {counters_in_order}
+SELECT a.biz_tag, a.description, {counters_where} IS NOT NULL ORDER BY a.biz_tag, m.digits
 
 --> LIST_BARE_TAGS
-SELECT a.biz_tag, NULL, {counters_in_order}
+SELECT a.biz_tag, NULL, {counters_where} IS NOT NULL ORDER BY a.biz_tag, m.digits
+
+--> SHOW_TAG(tag)
+SELECT a.biz_tag, a.description, {counters_where} = :tag ORDER BY m.digits
+
+--> SHOW_BARE_TAG(tag)
+SELECT a.biz_tag, NULL, {counters_where} = :tag ORDER BY m.digits
 
 --> LIST_ROWS
-SELECT biz_tag, max_id, step, description FROM leaf_alloc
+SELECT biz_tag, {max_id}, step, description FROM leaf_alloc a WHERE biz_tag IS NOT NULL
+
+--> LIST_BARE_ROWS
+SELECT biz_tag, {max_id}, step, NULL FROM leaf_alloc a WHERE biz_tag IS NOT NULL
 
 --> LIST_MARKS
 SELECT biz_tag, digits, high_water, stride FROM leaf_mark
@@ -355,10 +363,10 @@ VALUES (:tag, :max_id, :step, :description) {or_pass(biz_tag)}
 
 -- The lock makes these two see a row that another writer has only just committed.
 --> READ_BACK_TAG(tag)
-SELECT biz_tag, {max_id}, description FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
+SELECT biz_tag, {max_id}, description, step FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
 
 --> READ_BACK_BARE_TAG(tag)
-SELECT biz_tag, {max_id}, NULL FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
+SELECT biz_tag, {max_id}, NULL, step FROM leaf_alloc a WHERE biz_tag = :tag {sharing}
 
 --> LOCK_TAG(tag)
 SELECT 1 FROM leaf_alloc WHERE biz_tag = :tag {locking}
@@ -385,3 +393,47 @@ VALUES (:tag, :digits, :high_water, :stride, :high_water)
 UPDATE leaf_mark
 SET high_water = :high_water, generation = :generation, drop_under = :drop_below, stride = :stride
 WHERE biz_tag = :tag AND digits = :digits AND high_water = :old_high_water
+
+--> SET_STEP(tag, step)
+UPDATE leaf_alloc SET step = :step {touch} WHERE biz_tag = :tag
+
+--> SET_DESCRIPTION(tag, description)
+UPDATE leaf_alloc SET description = :description {touch} WHERE biz_tag = :tag
+
+--> rules_of
+SELECT n.biz_tag, r.mode, r.digits, r.max, r.pattern, r.zone, r.restart,
+  CASE WHEN r.keyed THEN 1 WHEN NOT r.keyed THEN 0 END,
+  f.mode, f.shape, f.keyed, f.skipped, f.skipped_through FROM
+
+--> joined_to_rules
+n LEFT JOIN leaf_rule r ON r.biz_tag = n.biz_tag LEFT JOIN leaf_fixed f ON f.biz_tag = n.biz_tag
+
+--> LIST_RULES
+{rules_of} (SELECT biz_tag FROM leaf_rule UNION SELECT biz_tag FROM leaf_fixed) {joined_to_rules}
+
+--> READ_RULES(tags)
+{rules_of} (SELECT biz_tag FROM leaf_rule WHERE biz_tag {in} (:tags)
+  UNION SELECT biz_tag FROM leaf_fixed WHERE biz_tag {in} (:tags)) {joined_to_rules}
+
+--> OFFER_RULE(tag, mode, digits, max, pattern, zone, restart, keyed)
+{insert_new} INTO leaf_rule (biz_tag, mode, digits, max, pattern, zone, restart, keyed)
+VALUES (:tag, :mode, :digits, :max, :pattern, :zone, :restart, :keyed <> 0) {or_pass(biz_tag)}
+
+--> SET_RULE(...)
+UPDATE leaf_rule SET mode = :mode, digits = :digits, max = :max WHERE biz_tag = :tag
+
+--> MERGE_SKIPPED(tag, skipped, through)
+UPDATE leaf_fixed
+SET skipped = {greatest}(skipped, :skipped), skipped_through = {greatest}(skipped_through, :through)
+WHERE biz_tag = :tag
+
+--> READ_FULLEST(tag, first, last, most)
+SELECT MAX(next_id) FROM (SELECT next_id FROM leaf_counter
+  WHERE biz_tag = :tag AND period BETWEEN :first AND :last LIMIT :most) counters
+
+--> LIST_COUNTED_TAGS
+SELECT DISTINCT biz_tag FROM leaf_counter UNION SELECT DISTINCT biz_tag FROM leaf_receipt
+
+--> LIST_RECEIPTS(tag, after, most)
+SELECT idempotency_key, asked, day, first_id FROM leaf_receipt
+WHERE biz_tag = :tag AND idempotency_key > :after ORDER BY idempotency_key LIMIT :most

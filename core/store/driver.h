@@ -76,6 +76,7 @@ struct pass {
     int64_t node; /* signs each write; 0 before it has checked in */
     int64_t serial,
         next_serial;    /* of its last commit, and a higher one than any that it has sent */
+    bool reads_sealed;  /* for the move that has sealed it */
     bool keeps_session; /* a new one may reach another store than was just identified */
     uint16_t lanes;     /* it writes only while the store owns just these; 0 for whichever */
 };

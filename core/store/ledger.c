@@ -78,7 +78,9 @@ static leaf_status transact(struct connection *connection, enum kind kind, struc
         *end++ = (struct step){SQL_FIND_SITE, .arguments = &server};
     }
     *end++ = (struct step){opening(pass, kind), .arguments = known};
-    if (kind != WRITING) {
+    if (kind == READING && pass->reads_sealed) {
+        gate.open = true;
+    } else if (kind != WRITING) {
         *end++ = ask;
         gate = (struct gate){false, end, count};
     }

@@ -26,17 +26,22 @@ static void pass_bare_row(void *context, const struct value *row)
     reader->each(reader->context, &tag);
 }
 
+struct rule_row rule_row_of(const struct value *row)
+{
+    /* A last ID of 0 must not pass for none. */
+    const int64_t max = row[2].kind != VALUE_NULL && row[2].number == 0 ? -1 : row[2].number;
+    return (struct rule_row){row[6].kind != VALUE_NULL,
+                             {row[0].text, (int)row[1].number, max, row[3].text, row[4].text,
+                              row[5].text, .keyed = row[6].number != 0},
+                             row[7].text,
+                             row[8].text};
+}
+
 static void pass_row(void *context, const struct value *row)
 {
     const struct tag_reader *reader = context;
     struct tag_row tag = tag_row_of(row);
-    /* A last ID of 0 must not pass for none. */
-    const int64_t max = row[11].kind != VALUE_NULL && row[11].number == 0 ? -1 : row[11].number;
-    tag.rule = (struct rule_row){row[15].kind != VALUE_NULL,
-                                 {row[9].text, (int)row[10].number, max, row[12].text, row[13].text,
-                                  row[14].text, .keyed = row[15].number != 0},
-                                 row[16].text,
-                                 row[17].text};
+    tag.rule = rule_row_of(row + 9);
     reader->each(reader->context, &tag);
 }
 

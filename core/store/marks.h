@@ -23,6 +23,9 @@ struct rule_row {
     const char *fixed_mode, *fixed_shape; /* NULL if there is no such row */
 };
 
+/* From the columns of leaf_rule after the tag, and the mode and shape of leaf_fixed. */
+struct rule_row rule_row_of(const struct value *row);
+
 /* Compiles it, and fails if it is bad or differs from what is fixed: that stops the tag. */
 LEAF_CHECKED leaf_status rule_row_compile(const struct rule_row *row, struct rule **rule,
                                           leaf_error *error);

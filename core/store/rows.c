@@ -19,12 +19,19 @@ static void append(void *context, const struct value *row)
     }
 }
 
-leaf_status rows_read(struct rows *rows, struct connection *connection, int statement,
-                      leaf_error *error)
+struct step rows_step(struct rows *rows, const struct connection *connection, int statement,
+                      const struct value *arguments)
 {
     rows_clear(rows);
     rows->width = strlen(connection->driver->statements[statement].columns);
-    return connection_run(connection, &(struct step){statement, .on_row = append, rows}, 1, error);
+    return (struct step){statement, arguments, append, .context = rows};
+}
+
+leaf_status rows_read(struct rows *rows, struct connection *connection, int statement,
+                      leaf_error *error)
+{
+    struct step read = rows_step(rows, connection, statement, NULL);
+    return connection_run(connection, &read, 1, error);
 }
 
 const char *rows_value(const struct rows *rows, const char *name)

@@ -10,6 +10,10 @@ struct rows {
     size_t width, count, capacity;
 };
 
+/* Empties the rows, and gives the step that fills them. */
+struct step rows_step(struct rows *rows, const struct connection *connection, int statement,
+                      const struct value *arguments);
+
 /* Replaces the rows with those of a statement that takes no arguments. */
 LEAF_CHECKED leaf_status rows_read(struct rows *rows, struct connection *connection, int statement,
                                    leaf_error *error);

@@ -132,8 +132,12 @@
      * for a table that has no description. */                                                     \
     X(LIST_TAGS, "ttnnnn")                                                                         \
     X(LIST_BARE_TAGS, "ttnnnn")                                                                    \
+    /* tag; as those two */                                                                        \
+    X(SHOW_TAG, "ttnnnn")                                                                          \
+    X(SHOW_BARE_TAG, "ttnnnn")                                                                     \
     /* -> tag, max_id, step, description */                                                        \
     X(LIST_ROWS, "tnnt")                                                                           \
+    X(LIST_BARE_ROWS, "tnnt")                                                                      \
     /* -> tag, digits, high_water, stride */                                                       \
     X(LIST_MARKS, "tnnn")                                                                          \
     /* -> datacenter, worker, token, from, until, holder */                                        \
@@ -141,9 +145,9 @@
     /* tag, max_id, step, description; a row that exists is left alone */                          \
     X(OFFER_TAG, "")                                                                               \
     X(OFFER_BARE_TAG, "")                                                                          \
-    /* tag -> tag, max_id, description */                                                          \
-    X(READ_BACK_TAG, "tnt")                                                                        \
-    X(READ_BACK_BARE_TAG, "tnt")                                                                   \
+    /* tag -> tag, max_id, description, step */                                                    \
+    X(READ_BACK_TAG, "tntn")                                                                       \
+    X(READ_BACK_BARE_TAG, "tntn")                                                                  \
     /* tag */                                                                                      \
     X(LOCK_TAG, "n")                                                                               \
     /* Fails unless leaf_alloc has a description. */                                               \
@@ -158,6 +162,24 @@
     X(OFFER_MARK, "")                                                                              \
     /* tag, digits, high_water, generation, drop_below, old high_water, stride */                  \
     X(EDIT_MARK, "")                                                                               \
+    /* tag, the new value */                                                                       \
+    X(SET_STEP, "")                                                                                \
+    X(SET_DESCRIPTION, "")                                                                         \
+    /* -> the columns of leaf_rule, then those of leaf_fixed after biz_tag; a row for each name in \
+     * either. The second takes tags. */                                                           \
+    X(LIST_RULES, "ttnntttnttnnn")                                                                 \
+    X(READ_RULES, "ttnntttnttnnn")                                                                 \
+    /* the columns of leaf_rule; the first leaves a row alone, and the second sets three of them */\
+    X(OFFER_RULE, "")                                                                              \
+    X(SET_RULE, "")                                                                                \
+    /* tag, skipped, skipped_through; neither falls */                                             \
+    X(MERGE_SKIPPED, "")                                                                           \
+    /* tag, first period, last period, how many counters at most -> their highest next_id */       \
+    X(READ_FULLEST, "n")                                                                           \
+    /* -> the tags that have keyed counters or receipts */                                         \
+    X(LIST_COUNTED_TAGS, "t")                                                                      \
+    /* tag, idempotency key, how many -> as READ_RECEIPTS, for those that follow */                \
+    X(LIST_RECEIPTS, "tnnn")                                                                       \
     /* lease_from; frees the workers below it of their claims */                                   \
     X(RELEASE_PINS, "")                                                                            \
     /* as OFFER_SPAN; a row whose span is not wholly later takes in both, under the new token */   \

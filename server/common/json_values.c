@@ -95,3 +95,15 @@ json_t *json_of_rule(const leaf_rule *rule)
                                json_of_text(rule->pattern), "zone", json_of_text(rule->zone),
                                "restart", json_of_text(rule->restart), "keyed", rule->keyed));
 }
+
+json_t *json_of_tag(const leaf_counter *counter)
+{
+    const leaf_tag *tag = counter->tag;
+    json_t *shown =
+        allocated(json_pack("{so sI so}", "tag", json_of_text(tag->name), "step",
+                            (json_int_t)tag->step, "description", json_of_text(tag->description)));
+    json_object_update_new(shown, json_of_rule(counter->rule));
+    json_object_set_new(shown, "example", json_of_text(counter->example));
+    json_object_set_new(shown, "problem", json_of_text(counter->problem));
+    return shown;
+}

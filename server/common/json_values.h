@@ -26,4 +26,7 @@ void json_add_lane(json_t *object, const leaf_store_view *view, int lane);
 /* An object with the names of leafctl's options. What is left out is null. */
 json_t *json_of_rule(const leaf_rule *rule);
 
+/* The same, with the tag's other options, an example and any problem, from its plain counter. */
+json_t *json_of_tag(const leaf_counter *counter);
+
 #endif

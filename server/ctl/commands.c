@@ -6,6 +6,17 @@ const struct ctl_option ctl_options[OPTION_COUNT] = {
     [OPTION_START] = {"--start", "N", "the first ID (default: 1)"},
     [OPTION_STEP] = {"--step", "N", "the smallest reservation (default: 1000)"},
     [OPTION_DESCRIPTION] = {"--description", "TEXT", "a note for people"},
+    [OPTION_MODE] = {"--mode", "MODE", "serve only segment, sequence or opaque IDs"},
+    [OPTION_DIGITS] = {"--digits", "D", "the width of its opaque IDs (default: 15)"},
+    [OPTION_MAX] = {"--max", "N", "the last ID, or none"},
+    [OPTION_PATTERN] = {"--pattern", "TEXT", "how /api/id spells an ID, such as SO{YYYY}-{000000}"},
+    [OPTION_ZONE] = {"--zone", "NAME",
+                     "the time zone of the pattern's date, such as Asia/Shanghai"},
+    [OPTION_RESTART] = {"--restart", "PERIOD", "a counter for each day, month or year"},
+    [OPTION_KEYED] = {"--keyed", NULL, "a counter for each key that callers name"},
+    [OPTION_KEY] = {"--key", "K", "the counter of this key"},
+    [OPTION_DATE] = {"--date", "DATE",
+                     "the counter of this day, such as 2026-12-31 (default: today)"},
     [OPTION_IF_MISSING] = {"--if-missing", NULL, "leave a tag that exists as it is"},
     [OPTION_ALLOW_DUPLICATES] = {"--allow-duplicates", NULL, "confirm that IDs may repeat"},
     [OPTION_KEEP_FLOORS] = {"--keep-floors", NULL,
@@ -21,10 +32,18 @@ const struct ctl_option ctl_options[OPTION_COUNT] = {
 };
 
 const struct ctl_command ctl_commands[] = {
-    {"tag add", "NAME...", TAKES(START) | TAKES(STEP) | TAKES(DESCRIPTION) | TAKES(IF_MISSING),
+    {"tag add", "NAME...",
+     TAKES(START) | TAKES(STEP) | TAKES(DESCRIPTION) | TAKES(MODE) | TAKES(DIGITS) | TAKES(MAX) |
+         TAKES(PATTERN) | TAKES(ZONE) | TAKES(RESTART) | TAKES(KEYED) | TAKES(IF_MISSING) |
+         TAKES(YES),
      run_tag_add, "add tags, all of them or none"},
     {"tag list", "", TAKES(JSON), run_tag_list, "list the tags"},
-    {"tag advance", "NAME N", 0, run_tag_advance,
+    {"tag show", "NAME", TAKES(KEY) | TAKES(DATE) | TAKES(JSON), run_tag_show,
+     "print a tag's rule, its counters and an example ID"},
+    {"tag set", "NAME",
+     TAKES(STEP) | TAKES(DESCRIPTION) | TAKES(MODE) | TAKES(DIGITS) | TAKES(MAX) | TAKES(YES),
+     run_tag_set, "change a tag's step, description or max, or give it a mode"},
+    {"tag advance", "NAME N", TAKES(KEY) | TAKES(DATE) | TAKES(YES), run_tag_advance,
      "after an import: issue no more IDs below N, not even buffered ones"},
     {"tag skip", "NAME N", TAKES(YES), run_tag_skip,
      "after a restore: move every counter of the tag N further"},

@@ -43,3 +43,11 @@ leaf_status invocation_number(const char *name, const char *text, int64_t most, 
     return fail(error, LEAF_BAD_REQUEST,
                 "bad %s \"%.100s\": expected a whole number from 1 to %" PRId64, name, text, most);
 }
+
+leaf_status invocation_counter(const struct invocation *invocation, leaf_counter_name *name,
+                               leaf_error *error)
+{
+    const char *date = invocation->options[OPTION_DATE];
+    *name = (leaf_counter_name){invocation->operands[0], .key = invocation->options[OPTION_KEY]};
+    return date != NULL ? leaf_date_read(date, strlen(date), &name->date, error) : LEAF_OK;
+}

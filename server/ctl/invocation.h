@@ -8,7 +8,16 @@ enum option_id {
     OPTION_START,
     OPTION_STEP,
     OPTION_DESCRIPTION,
+    OPTION_MODE,
+    OPTION_DIGITS,
+    OPTION_MAX,
+    OPTION_PATTERN,
+    OPTION_ZONE,
+    OPTION_RESTART,
+    OPTION_KEYED,
     OPTION_IF_MISSING,
+    OPTION_KEY,
+    OPTION_DATE,
     OPTION_ALLOW_DUPLICATES,
     OPTION_KEEP_FLOORS,
     OPTION_DROP_FLOORS,
@@ -43,5 +52,9 @@ LEAF_CHECKED leaf_status invocation_open_existing_store(struct invocation *invoc
 /* Reads an argument that the error calls `name`. Absent text leaves `number` alone. */
 LEAF_CHECKED leaf_status invocation_number(const char *name, const char *text, int64_t most,
                                            int64_t *number, leaf_error *error);
+
+/* The tag that is the first operand, with --key and --date. */
+LEAF_CHECKED leaf_status invocation_counter(const struct invocation *invocation,
+                                            leaf_counter_name *name, leaf_error *error);
 
 #endif

@@ -153,6 +153,10 @@ leaf_status run_store_adopt(struct invocation *invocation, leaf_error *error)
     TRY(leaf_store_adopt(invocation->settings, keep, error));
     output_line(stdout, "the data folder now belongs to this store, %s its floors",
                 keep ? "with" : "without");
+    if (keep) {
+        output_line(stderr, "leafctl: a folder has no floors of keyed or restarting tags; if this "
+                            "store lacks their counters, move them with tag advance or tag skip");
+    }
     return LEAF_OK;
 }
 
@@ -166,7 +170,7 @@ static void show_skip(void *left_in_doubt, const leaf_skipped *counter)
     if (counter->in_doubt) {
         output_line(stdout,
                     "\"%s\"%s: not moved, as a skip of %" PRId64
-                    " would use up opaque IDs or the counter",
+                    " would use up opaque IDs or the counter, or its rule is bad",
                     counter->tag, width, counter->by);
     } else {
         output_line(stdout, "\"%s\"%s: skipped %" PRId64 ", to %" PRId64, counter->tag, width,

@@ -1,13 +1,12 @@
+/* The commands that add and change tags. */
 #include "base/error.h"
+#include "base/number.h"
 #include "commands.h"
 #include "output.h"
+#include "server/common/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum {
-    STEP_DEFAULT = 1000
-};
 
 static void report_added(const struct invocation *invocation, size_t added)
 {
@@ -20,12 +19,49 @@ static void report_added(const struct invocation *invocation, size_t added)
     }
 }
 
+/* The max is -1 for "none". */
+static leaf_status read_max_and_digits(const struct invocation *invocation, int64_t *max,
+                                       int *digits, leaf_error *error)
+{
+    const char *text = invocation->options[OPTION_MAX];
+    int64_t width = 0;
+    TRY(invocation_number("--digits", invocation->options[OPTION_DIGITS], INT32_MAX, &width,
+                          error));
+    *digits = (int)width;
+    *max = text != NULL ? -1 : 0;
+    return text == NULL || strcmp(text, "none") == 0
+               ? LEAF_OK
+               : invocation_number("--max", text, INT64_MAX, max, error);
+}
+
+/* A rule reads blank text as left out, but here it is more likely a variable that was not set. */
+static leaf_status refuse_blanks(const struct invocation *invocation, leaf_error *error)
+{
+    static const enum option_id texts[] = {OPTION_MODE, OPTION_PATTERN, OPTION_ZONE,
+                                           OPTION_RESTART};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        const char *text = invocation->options[texts[i]];
+        if (text != NULL && text_trim(text_of(text)).length == 0) {
+            return fail(error, LEAF_BAD_REQUEST, "%s needs a value", ctl_options[texts[i]].flag);
+        }
+    }
+    return LEAF_OK;
+}
+
 leaf_status run_tag_add(struct invocation *invocation, leaf_error *error)
 {
     const char *const *options = invocation->options;
-    leaf_tag like = {.description = options[OPTION_DESCRIPTION], .max_id = 1, .step = STEP_DEFAULT};
+    leaf_tag like = {.description = options[OPTION_DESCRIPTION]};
+    leaf_addition addition = {
+        {options[OPTION_MODE], .pattern = options[OPTION_PATTERN], options[OPTION_ZONE],
+         options[OPTION_RESTART], options[OPTION_KEYED] != NULL},
+        options[OPTION_IF_MISSING] != NULL ? LEAF_EXISTING_IS_LEFT : LEAF_EXISTING_FAILS,
+        .confirmed = options[OPTION_YES] != NULL};
     TRY(invocation_number("--start", options[OPTION_START], INT64_MAX, &like.max_id, error));
     TRY(invocation_number("--step", options[OPTION_STEP], INT32_MAX, &like.step, error));
+    TRY(read_max_and_digits(invocation, &addition.rule.max, &addition.rule.digits, error));
+    addition.rule.max = larger(addition.rule.max, 0);
+    TRY(refuse_blanks(invocation, error));
     TRY(invocation_open_or_make_store(invocation, error));
 
     leaf_tag *tags = allocated(calloc(invocation->operand_count, sizeof *tags));
@@ -33,36 +69,50 @@ leaf_status run_tag_add(struct invocation *invocation, leaf_error *error)
         tags[i] = like;
         tags[i].name = invocation->operands[i];
     }
-    size_t added;
-    leaf_status status = leaf_store_add_tags(invocation->store, tags, invocation->operand_count,
-                                             options[OPTION_IF_MISSING] != NULL, &added, error);
+    leaf_status status = leaf_store_add_tags_with(invocation->store, tags,
+                                                  invocation->operand_count, &addition, error);
     free(tags);
-    if (status == LEAF_OK) {
-        report_added(invocation, added);
+    TRY(status);
+    report_added(invocation, addition.added);
+    if (addition.unlike > 0) {
+        output_line(stderr,
+                    "leafctl: left with other options than these: %zu; see leafctl tag show",
+                    addition.unlike);
     }
-    return status;
+    return LEAF_OK;
 }
 
-static void append_tag(void *rows, const leaf_tag *tag)
+leaf_status run_tag_set(struct invocation *invocation, leaf_error *error)
 {
-    json_array_append_new(rows,
-                          json_pack("{so so sI so so}", "tag", json_of_text(tag->name), "max_id",
-                                    json_of_id(tag->max_id), "step", (json_int_t)tag->step,
-                                    "high_water", json_of_id(tag->high_water), "description",
-                                    json_of_text(tag->description)));
-}
-
-leaf_status run_tag_list(struct invocation *invocation, leaf_error *error)
-{
+    const char *const *options = invocation->options;
+    leaf_tag_change change = {.description = options[OPTION_DESCRIPTION],
+                              .mode = options[OPTION_MODE],
+                              .confirmed = options[OPTION_YES] != NULL};
+    TRY(invocation_number("--step", options[OPTION_STEP], INT32_MAX, &change.step, error));
+    TRY(read_max_and_digits(invocation, &change.max, &change.digits, error));
+    TRY(refuse_blanks(invocation, error));
+    if (change.step == 0 && change.description == NULL && change.max == 0 && change.mode == NULL) {
+        return fail(error, LEAF_BAD_REQUEST, "give --step, --description, --max or --mode");
+    }
     TRY(invocation_open_store(invocation, error));
-    json_t *rows = json_array();
-    leaf_status status = leaf_store_list_tags(invocation->store, append_tag, rows, error);
-    if (status == LEAF_OK) {
-        output_list(rows, invocation->options[OPTION_JSON] != NULL,
-                    "there are no tags; add one with: leafctl tag add NAME");
-    }
-    json_decref(rows);
-    return status;
+    TRY(leaf_store_set_tag(invocation->store, invocation->operands[0], &change, error));
+    output_line(stdout, "changed the tag \"%s\"", invocation->operands[0]);
+    return LEAF_OK;
+}
+
+leaf_status run_tag_advance(struct invocation *invocation, leaf_error *error)
+{
+    leaf_counter_name name;
+    int64_t id = 0;
+    int64_t next;
+    TRY(invocation_counter(invocation, &name, error));
+    TRY(invocation_number("N", invocation->operands[1], INT64_MAX, &id, error));
+    TRY(invocation_open_store(invocation, error));
+    TRY(leaf_store_advance_counter(invocation->store, &name, id,
+                                   invocation->options[OPTION_YES] != NULL, &next, error));
+    output_line(stdout, "the next reservation of \"%s\"%s starts at %" PRId64, name.tag,
+                name.key != NULL || name.date != 0 ? " from that counter" : "", next);
+    return LEAF_OK;
 }
 
 typedef leaf_status counter_move_fn(leaf_store *store, const char *tag, int64_t number,
@@ -77,13 +127,12 @@ static leaf_status move_counter(struct invocation *invocation, counter_move_fn *
     TRY(invocation_number("N", invocation->operands[1], INT64_MAX, &number, error));
     TRY(invocation_open_store(invocation, error));
     TRY(move(invocation->store, tag, number, &next, error));
-    output_line(stdout, "the next reservation of \"%s\" starts at %" PRId64, tag, next);
+    if (next == 0) {
+        output_line(stdout, "every counter of \"%s\" has moved %" PRId64 " further", tag, number);
+    } else {
+        output_line(stdout, "the next reservation of \"%s\" starts at %" PRId64, tag, next);
+    }
     return LEAF_OK;
-}
-
-leaf_status run_tag_advance(struct invocation *invocation, leaf_error *error)
-{
-    return move_counter(invocation, leaf_store_advance_tag, error);
 }
 
 leaf_status run_tag_skip(struct invocation *invocation, leaf_error *error)

@@ -148,3 +148,67 @@ TEST_EACH(a_move_leaves_each_store_its_format, 2)
     ck_assert_str_eq(format_of(target), _i == 0 ? "2" : "1");
     issued_take(issued, leafd_start(.db = target, .program = _i == 0 ? NULL : OLD_LEAFD));
 }
+
+TEST_EACH(only_a_rule_that_is_really_added_or_set_fences, OLD_KINDS)
+{
+    struct db *db = old_store(old_kinds[_i]);
+    leafctl_ok(db, "tag", "add", "plain");
+    leafctl_ok(db, "tag", "set", "plain", "--step=5", "--max=none");
+    leafctl_ok(db, "tag", "add", "orders", "--max=9", "--if-missing");
+    assert_failed(leafctl(db, "tag", "add", "orders", "--max=9"), 1, "already exists");
+    struct leafd *old = leafd_start(.db = db, .program = OLD_LEAFD, .args = IMPATIENT);
+    leafd_id(old, SNOWFLAKE);
+    assert_failed(leafctl(db, "tag", "add", "t", "--keyed"), 1, "--yes");
+    assert_failed(leafctl(db, "tag", "set", "orders", "--mode=segment"), 1, "--yes");
+    ck_assert_int_eq(db_number(db, "SELECT COUNT(*) FROM leaf_rule"), 0);
+    leafd_id(old, SEQUENCE);
+
+    leafctl_ok(db, "tag", "add", "t", "--keyed", "--yes");
+    ck_assert_int_eq(leafd_get(old, SEQUENCE).status, 503);
+    leafd_kill(old);
+}
+
+/* The node itself fences if nothing speaks against it. */
+TEST_EACH(a_rule_inserted_in_sql_stops_only_its_tag_until_the_fence, 3)
+{
+    struct db *db = old_store(_i == 0 ? DB_EMBEDDED : DB_MYSQL);
+    struct leafd *old = _i < 2 ? leafd_start(.db = db, .program = OLD_LEAFD) : NULL;
+    WAIT_UNTIL(old == NULL || leafd_get(old, SNOWFLAKE).status == 200);
+    struct leafd *node = leafd_start(.db = _i == 2 ? without_alter(db) : db);
+    db_run(db, "INSERT INTO leaf_rule (biz_tag, pattern) VALUES ('t', 'A{0}');"
+               "INSERT INTO leaf_alloc (biz_tag, max_id, step) VALUES ('t', 1, 10)");
+    struct reply reply = leafd_get(node, "/api/id/t");
+    ck_assert_int_ne(reply.status, 200);
+    assert_contains(reply.body, "leafctl store fence");
+    assert_contains(leafctl(db, "check").output, "leafctl store fence");
+    leafd_id(node, SEQUENCE);
+    ck_assert_int_eq(leafd_get(node, "/readyz").status, 200);
+    ck_assert_str_eq(format_of(db), "1");
+
+    leafctl_ok(db, "store", "fence", "--yes");
+    WAIT_UNTIL((reply = leafd_get(node, "/api/id/t")).status == 200);
+    ck_assert_str_eq(reply.body, "A1");
+}
+
+TEST_EACH(a_node_fences_by_itself_when_no_old_one_is_at_work, OLD_KINDS)
+{
+    struct db *db = old_store(old_kinds[_i]);
+    struct leafd *node = leafd_start(.db = db, .args = BUSY);
+    db_run(db, "INSERT INTO leaf_rule (biz_tag, max) VALUES ('orders', 1000)");
+    ck_assert_int_eq(leafd_id(node, SEQUENCE), 1);
+    ck_assert_str_eq(format_of(db), "2");
+}
+
+TEST(a_move_with_rules_fences_its_target_or_seals_nothing)
+{
+    struct db *source = db_new(DB_EMBEDDED), *target = old_tables(db_new(DB_MYSQL));
+    db_create_tables(source);
+    leafctl_ok(source, "tag", "add", "t", "--max=9");
+    struct leafd *old = leafd_start(.db = target, .program = OLD_LEAFD);
+    leafd_id(old, SNOWFLAKE);
+    assert_failed(leafctl(source, "move", target->url), 1, "leafctl store fence");
+    leafctl_ok(source, "tag", "add", "unsealed");
+    leafd_stop(old);
+    WAIT_UNTIL(leafctl(source, "move", target->url).status == 0);
+    ck_assert_str_eq(format_of(target), "2");
+}

@@ -3,8 +3,8 @@ SEED  ?= 1
 SEEDS ?= 1000000
 
 SIM_PRODUCT := $(wildcard $(patsubst %,core/%/*.c,base ids settings runtime store counters snowflake \
-                 membership node)) $(patsubst %,core/%.c,admin/counters admin/store admin/stores \
-                 folder/home system/fork_guard)
+                 membership node)) $(patsubst %,core/%.c,admin/counters admin/listing admin/rules \
+                 admin/store admin/stores folder/home system/fork_guard)
 SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \
                  $(filter-out %/main.c %_test.c,$(wildcard tests/sim/*.c)))
 SIM_MAIN    := $(call objects,tests/sim/main.c)
