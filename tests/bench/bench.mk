@@ -16,15 +16,11 @@ bench bench-matrix bench-endurance:
 	@$(BENCH) $(if $(DURATION),--duration $(DURATION)) $(if $(REPEAT),--repeat $(REPEAT)) \
 	    $(or $(ONLY),$@)
 
-bench-docs: ## put the latest results into docs/performance.md
+bench-docs: ## put the latest figures for the targets into docs/performance.md
 	@$(BENCH) --publish docs/performance.md
 
 CI_TARGETS += bench-programs
-bench-programs: $(BUILD)/bench/constant-server $(BUILD)/bench/library
-
-$(BUILD)/bench/constant-server: $(call objects,tests/bench/constant_server.c)
-	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(call package_libs,libmicrohttpd)
+bench-programs: $(BUILD)/bench/library
 
 $(BUILD)/bench/library: $(call objects,tests/bench/library.c) $(BUILD)/libleaf.a
 	@mkdir -p $(@D)

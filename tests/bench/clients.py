@@ -12,8 +12,9 @@ from pathlib import Path
 
 from asks import metric
 from processes import CORES, Command, Failure, Server, output_of, pinned
-from results import Job, Row, Run, Sheet
+from results import Job, Row, Run, Sheet, Target
 from rig import TAG, Rig
+from targets import CURSOR, TWO_CURSORS
 
 CALLERS = Path(__file__).parent / "callers"
 WARM_UP_MS = 500
@@ -58,6 +59,7 @@ def libraries(rig: Rig, sheet: Sheet) -> None:
         "Node": ["node", CALLERS / "caller.mjs"],
     }
     node = rig.leafd(rig.store("MariaDB"))
+    sheet.repeat = (sheet.repeat + 1) // 2
     for name, program in programs.items():
         threaded = name in ("Java", "Go")
         jobs = {f"bare {'atomic addition' if threaded else 'counter'} in {name}":
@@ -66,11 +68,13 @@ def libraries(rig: Rig, sheet: Sheet) -> None:
             jobs |= {f"{name} cursor": calls(program, node, "cursor"),
                      f"{name} cursors, 2 threads": calls(program, node, "cursor", 2)}
         bare, shared, *cursors = sheet.measure(jobs, stretch=0.4, warm=False)
-        sheet.compare(shared, bare, 0.9 if threaded else 0.5)
+        sheet.compare(shared, bare, Target("Java, Go / atomic addition", 0.9) if threaded
+                      else Target("Python, Node / bare counter", 0.5))
         if threaded:
-            sheet.compare(cursors[0], bare, 2)
-            sheet.compare(cursors[1], cursors[0], 1.8)
+            sheet.compare(cursors[0], bare, CURSOR)
+            sheet.compare(cursors[1], cursors[0], TWO_CURSORS)
         for state, fault in ("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP):
             with rig.briefly() as brief:
                 sheet.add(Row(f"{name}'s longest call, with one of two nodes {state}",
-                              longest_call_ms(brief, program, fault), "ms", at_most=10))
+                              longest_call_ms(brief, program, fault), "ms",
+                              target=Target("Clients' longest call as a node dies", at_most=10)))

@@ -1,4 +1,4 @@
-"""A load tool that asks once for each of many tags, and knows what every answer must be."""
+"""A load tool that asks once for each of many tags or keys, and knows what every answer must be."""
 
 import select
 import socket
@@ -6,8 +6,8 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from asks import Ask, resp
-from loads import Effort, numbered
+from asks import Ask, numbered, resp
+from loads import Effort
 from processes import Failure, Server
 from results import Run
 from rig import TAG, first_id
@@ -74,15 +74,11 @@ def converse(connections: list[socket.socket], exchanges: list[Exchange]) -> Non
                     begin(connection)
 
 
-def first_use(node: Server, numbers: range, redis: bool = False, used: int = 0) -> Run:
-    """Takes a segment ID of each numbered tag, from which the node has served `used` so far."""
-    if redis:
-        port, width = node.redis_port, AT_ONCE // PIPELINE
-        exchanges = [over_redis(numbers[start:start + PIPELINE], used)
-                     for start in range(0, len(numbers), PIPELINE)]
-    else:
-        port, width = node.port, AT_ONCE
-        exchanges = [over_http(number, used) for number in numbers]
+def in_pipelines(numbers: range) -> list[range]:
+    return [numbers[start:start + PIPELINE] for start in range(0, len(numbers), PIPELINE)]
+
+
+def timed(node: Server, port: int, width: int, exchanges: list[Exchange], requests: int) -> Run:
     with ExitStack() as stack:
         connections = [stack.enter_context(socket.create_connection(("127.0.0.1", port)))
                        for _ in range(width)]
@@ -90,4 +86,21 @@ def first_use(node: Server, numbers: range, redis: bool = False, used: int = 0) 
         converse(connections, exchanges)
         effort = Effort("", node.cpu_seconds() - server, time.process_time() - tool)
         seconds = time.monotonic() - start
-    return effort.run(len(numbers), seconds, 1, None)
+    return effort.run(requests, seconds, 1, None)
+
+
+def first_use(node: Server, numbers: range, redis: bool = False, used: int = 0) -> Run:
+    """Takes a segment ID of each numbered tag, from which the node has served `used` so far."""
+    if redis:
+        return timed(node, node.redis_port, AT_ONCE // PIPELINE,
+                     [over_redis(part, used) for part in in_pipelines(numbers)], len(numbers))
+    return timed(node, node.port, AT_ONCE, [over_http(number, used) for number in numbers],
+                 len(numbers))
+
+
+def first_use_of_keys(node: Server, ask: Ask, numbers: range) -> Run:
+    """INCR for each numbered key of a tag whose counters start at 1."""
+    command = resp(ask.numbered(0).command()).replace(numbered("", 0).encode(), b"%012d")
+    return timed(node, node.redis_port, AT_ONCE // PIPELINE,
+                 [Exchange(b"".join(command % number for number in part), b":1\r\n" * len(part),
+                           is_http=False) for part in in_pipelines(numbers)], len(numbers))

@@ -14,19 +14,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asks import Ask, check_ids, fetch, metric
+from databases import MariaDB, PostgreSQL
 from processes import (CORES, ENVIRONMENT, LOAD_CORE, SERVER_CORE, Command, Failure, Server,
                        output_of, pinned)
 from results import Job, Run
-from rig import TAG, Database, Rig, Store
+from rig import TAG, Rig, Store
 
 WRK_SCRIPT = Path(__file__).with_name("wrk.lua")
 SEEDS = itertools.count(1)
 UNKNOWN_TAGS = 1_000_000_000
-
-
-def numbered(prefix: str, number: int) -> str:
-    """A tag as wrk.lua spells it."""
-    return f"{prefix}{number:09}"
+CLIENTS = 64
 
 
 @dataclass
@@ -74,9 +71,11 @@ def drive(server: Server, command: Command, environment: dict[str, str] = {},
 
 
 def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[str, str] = {},
-        tags: int = 0, may_refuse: bool = False) -> Job:
-    """With `tags`, each request is for one of that many numbered tags. UNKNOWN_TAGS is a flood, in
-    which any answer but a refusal is an error. With `may_refuse`, the caller judges refusals."""
+        among: int = 0, may_refuse: bool = False, idempotent: bool = False,
+        is_file: bool = False) -> Job:
+    """With `among`, each request is for one of that many numbered tags or keys. UNKNOWN_TAGS is a
+    flood, in which any answer but a refusal is an error. With `may_refuse`, the caller judges
+    refusals. With `idempotent`, each request has an idempotency key of its own."""
     connections = connections or ask.connections()
     # Long enough to open every connection and answer on it.
     shortest = connections * (0.03 if server.scheme == "https" else 2e-4 + ask.count / 1e6)
@@ -84,7 +83,7 @@ def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[st
                "--timeout", "5s", "--script", WRK_SCRIPT,
                *(f"--header={name}: {value}" for name, value in headers.items()),
                f"{server.scheme}://127.0.0.1:{server.port}{ask.path()}"]
-    sample = replace(ask, tag=numbered(ask.tag, tags - 1)) if tags else ask
+    sample = ask.numbered(among - 1) if among else ask
 
     def hidden_errors() -> int:
         """Tinyid's paths report a failure with status 200. Unknown tags are left out, since a
@@ -98,7 +97,8 @@ def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[st
         # wrk takes whole seconds, but looks for an interrupt ten times a second.
         seconds = max(seconds, shortest, 0.1)
         effort = drive(server, [*command, "--duration", int(seconds) + 2],
-                       {"TAGS": str(tags or ""), "SEED": str(next(SEEDS))}, seconds - 0.05)
+                       {"AMONG": str(among or ""), "IDEMPOTENT": "1" * idempotent,
+                        "SEED": str(next(SEEDS))}, seconds - 0.05)
         requests, duration_us, p99_us, refused, broken = map(int, effort.output.split()[-5:])
         if requests == broken == 0 and seconds < 2:
             return job(2 * seconds)
@@ -106,12 +106,13 @@ def wrk(server: Server, ask: Ask = Ask(), connections: int = 0, headers: dict[st
         run = effort.run(requests, duration_us / 1e6, ask.count, p99_us / 1000)
         if may_refuse:
             run = replace(run, refused=refused / requests)
-        elif tags == UNKNOWN_TAGS:
+        elif among == UNKNOWN_TAGS:
             errors += requests - refused
             fetch(server, sample.path(), headers, status=404)
         else:
             errors += refused
-            sample.check_http(server, headers)
+            if not is_file:
+                sample.check_http(server, headers)
         return replace(run, errors=errors)
 
     return job
@@ -133,13 +134,14 @@ def counted(send: Callable[[int], Run], unit: int) -> Job:
     return job
 
 
-def redis_benchmark(server: Server, ask: Ask, pipeline: int = 1) -> Job:
-    """The tool fails at the first error that it is sent."""
+def redis_benchmark(server: Server, ask: Ask, pipeline: int = 1, among: int = 0) -> Job:
+    """The tool fails at the first error that it is sent. `among` is a number of keys."""
+    command = replace(ask, key=ask.key + "__rand_int__" * (among > 0)).command()
 
     def send(requests: int) -> Run:
         effort = drive(server, ["redis-benchmark", "-h", "127.0.0.1", "-p", server.redis_port,
                                 "-c", ask.connections(), "-P", pipeline, "-n", requests, "--csv",
-                                *ask.command()])
+                                *["-r", among] * (among > 0), *command])
         figures = next(csv.DictReader(effort.output.splitlines()[-2:]))
         ask.check_redis(server)
         seconds = max(requests / float(figures["rps"]), 0.001)
@@ -148,23 +150,36 @@ def redis_benchmark(server: Server, ask: Ask, pipeline: int = 1) -> Job:
     return counted(send, ask.connections() * pipeline)
 
 
-def inserts(database: Database, clients: int) -> Job:
-    database.sql("CREATE TABLE ticket (id bigint AUTO_INCREMENT PRIMARY KEY) ENGINE = InnoDB")
-
-    def rows() -> int:
-        return int(database.sql("SELECT COUNT(*) FROM ticket"))
+def slap(database: MariaDB, query: str, total: str) -> Job:
+    """64 clients, each on its own connection, with autocommit. `total` counts what they did."""
 
     def send(requests: int) -> Run:
-        before = rows()
+        before = int(database.sql(total))
         effort = drive(database.server, [
             "mariadb-slap", "--no-defaults", "--host=127.0.0.1", f"--port={database.server.port}",
             "--user=leaf", f"--password={database.password()}", "--skip-ssl",
-            "--create-schema=leaf", "--no-drop", f"--concurrency={clients}",
-            f"--number-of-queries={requests}", "--query=INSERT INTO ticket VALUES ()"])
+            "--create-schema=leaf", "--no-drop", f"--concurrency={CLIENTS}",
+            f"--number-of-queries={requests}", f"--query={query}"])
         seconds = float(re.findall(r"run all queries: (\S+)", effort.output)[0])
-        return replace(effort.run(requests, seconds, 1, None), errors=requests - (rows() - before))
+        return replace(effort.run(requests, seconds, 1, None),
+                       errors=requests - (int(database.sql(total)) - before))
 
-    return counted(send, clients)
+    return counted(send, CLIENTS)
+
+
+def pgbench(database: PostgreSQL, script: Path) -> Job:
+    """64 clients with prepared statements. The server's CPU is not counted, as it has a process for
+    each, and nor is the time to connect."""
+
+    def send(requests: int) -> Run:
+        effort = drive(database.server, [
+            "pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}",
+            f"--transactions={requests // CLIENTS}", f"--file={script}",
+            database.url("leaf", database.server.port)])
+        rate = float(re.findall(r"tps = (\S+)", effort.output)[0])
+        return Run(rate, 1, 0, tool_busy=effort.tool_seconds * rate / requests)
+
+    return counted(send, CLIENTS)
 
 
 def library(rig: Rig, store: Store, kind: str, count: int = 1, threads: int = 1,

@@ -1,33 +1,45 @@
 """Runs sections of the benchmark, and merges their results into BUILD/bench/results.json."""
 
 import argparse
+import inspect
 import os
 import resource
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import batches
 import clients
 import matrix
-import plot
 import report
 import reservations
+import rules
+import stores
 import targets
+from databases import MariaDB
 from processes import CORES, LOAD_CORE, Failure
 from results import Sheet
-from rig import Database, Rig
+from rig import Rig
 
 Section = Callable[[Rig, Sheet], None]
 
 SUITES: dict[str, dict[str, Section]] = {
     "bench": {
         "http": targets.http,
+        "https": targets.https,
         "tokens": targets.tokens,
-        "batches": targets.batches,
+        "batches": batches.sizes,
+        "bytes": batches.against_files,
+        "crowded": batches.crowded,
         "sequence": targets.sequence,
+        "patterns": rules.patterns,
+        "keys": rules.keys,
+        "postgres": stores.postgres,
+        "split": stores.split,
         "redis": targets.redis,
         "library": targets.in_process,
         "clients": clients.libraries,
@@ -35,13 +47,14 @@ SUITES: dict[str, dict[str, Section]] = {
         "flood": targets.flood,
         "nodes": reservations.eight_nodes,
         "locked": reservations.locked_rows,
-        "first-http": reservations.first_use_http,
-        "first-redis": reservations.first_use_redis,
+        "first-use": reservations.first_uses,
         "idle": reservations.idle,
     },
     "bench-matrix": {
         "grid": matrix.grid_mariadb,
         "grid-embedded": matrix.grid_embedded,
+        "grid-postgres": matrix.grid_postgres,
+        "grid-rules": matrix.grid_rules,
         "scaling": matrix.scaling,
         "awkward": matrix.awkward,
         "tags": matrix.many_tags,
@@ -58,43 +71,46 @@ def keep(build: Path, name: str, sheet: Sheet | None) -> None:
     merged = {**report.load(path), name: sheet}
     sheets = {name: kept for name in SECTIONS if (kept := merged.get(name))}
     report.save(path, sheets)
-    path.with_suffix(".md").write_text(report.page(sheets, "results.svg"))
-    path.with_suffix(".svg").write_text(plot.draw(sheets))
+    path.with_suffix(".md").write_text(report.page(sheets))
 
 
 def run(names: list[str], build: Path, release: Path, seconds: float, repeat: int) -> bool:
     """Returns whether every answer was right, be the targets met or not."""
-    machine, sheets = report.describe_machine(build), []
-    with ExitStack() as whole_run:
-        database = Database(whole_run)
+    machine, sheets, failed = report.describe_machine(build), [], []
+    with ExitStack() as shared:
+        database = MariaDB(shared)
         for name in names:
-            sheet = Sheet(SECTIONS[name].__doc__ or name, machine, seconds, repeat)
+            sheet = Sheet(inspect.getdoc(SECTIONS[name]) or name, machine, seconds, repeat)
             start = time.monotonic()
             try:
                 with ExitStack() as stack:
                     SECTIONS[name](Rig(stack, build, release, database), sheet)
-            except (Failure, OSError) as failure:
-                print(f"bench: {name} failed: {failure}\n", file=sys.stderr)
+            except Exception as failure:
+                cause = failure if isinstance(failure, Failure) else traceback.format_exc()
+                print(f"bench: {name} failed: {cause}\n", file=sys.stderr)
                 keep(build, name, None)
+                failed.append(name)
+                shared.close()  # The database may be what failed.
+                database = MariaDB(shared)
                 continue
             print(report.section(name, sheet))
             print(f"({time.monotonic() - start:.0f} s)\n", flush=True)
             keep(build, name, sheet)
             sheets.append(sheet)
-    print(report.tally(sheets))
-    return len(sheets) == len(names) and not any(sheet.errors() for sheet in sheets)
+            failed += [name] * (sheet.errors() > 0)
+    if sheets:
+        print(f"{report.summary(sheets)}\nAll tables are in {build}/bench/results.md.")
+    if failed:
+        print(f"bench: these sections failed: {' '.join(failed)}", file=sys.stderr)
+    return not failed
 
 
 def publish(build: Path, page: Path) -> None:
     sheets = report.load(build / "bench/results.json")
-    if not sheets:
-        sys.exit("bench: there are no results yet; run make bench")
-    if missing := [name for name in SECTIONS if name not in sheets]:
-        print(f"bench: the page will lack these sections: {' '.join(missing)}", file=sys.stderr)
-    picture, text = page.with_suffix(".svg"), page.read_text()
-    picture.write_text(plot.draw(sheets))
-    page.write_text(text[:text.index(BEGIN)] + f"{BEGIN}\n{report.page(sheets, picture.name)}\n"
-                    + text[text.index(END):])
+    if missing := [name for name in SUITES["bench"] if name not in sheets]:
+        sys.exit(f"bench: some results are missing; run make bench ONLY='{' '.join(missing)}'")
+    text, summary = page.read_text(), report.summary([sheets[name] for name in SUITES["bench"]])
+    page.write_text(text[:text.index(BEGIN)] + f"{BEGIN}\n{summary}\n" + text[text.index(END):])
 
 
 def main() -> None:

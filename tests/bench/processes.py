@@ -1,6 +1,7 @@
 """Starting programs on chosen cores, and reading what they use."""
 
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -63,7 +64,8 @@ class Server:
 
 
 @contextmanager
-def serving(command: Command, cores: list[int], port: int, log: Path) -> Iterator[Server]:
+def serving(command: Command, cores: list[int], port: int, log: Path,
+            stop: signal.Signals = signal.SIGKILL) -> Iterator[Server]:
     """Runs a server for the length of the block, which begins once its port is open."""
     with log.open("w") as output, subprocess.Popen(
             pinned(cores, command), env=ENVIRONMENT, stdout=output, stderr=output) as process:
@@ -75,7 +77,7 @@ def serving(command: Command, cores: list[int], port: int, log: Path) -> Iterato
                 time.sleep(0.001)
             yield Server(process.pid, port)
         finally:
-            process.kill()
+            process.send_signal(stop)
 
 
 def is_open(port: int) -> bool:

@@ -6,12 +6,12 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
+from databases import DISK
 from processes import CORES, output_of
-from results import Row, Run, Sheet
-from rig import DISK
+from results import Row, Run, Sheet, Target
 
 PACKAGES = {"gcc": "gcc", "libmicrohttpd12": "libmicrohttpd", "mariadb-server-core": "MariaDB",
-            "nginx": "nginx", "redis-server": "Redis", "libuuid1": "libuuid", "wrk": "wrk"}
+            "postgresql": "PostgreSQL", "nginx": "nginx", "redis-server": "Redis", "wrk": "wrk"}
 
 
 def describe_machine(build: Path) -> str:
@@ -30,7 +30,8 @@ def load(path: Path) -> dict[str, Sheet]:
     saved = json.loads(path.read_text()) if path.exists() else {}
     for sheet in saved.values():
         sheet["runs"] = [Run(**run) for run in sheet["runs"]]
-        sheet["rows"] = [Row(**row) for row in sheet["rows"]]
+        sheet["rows"] = [Row(**row | {"target": row["target"] and Target(**row["target"])})
+                         for row in sheet["rows"]]
     return {name: Sheet(**sheet) for name, sheet in saved.items()}
 
 
@@ -55,18 +56,27 @@ def table(head: list[str], lines: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
-def verdicts(rows: list[Row]) -> str:
-    def line(row: Row) -> list[str]:
-        relative = row.baseline is not None
-        sign, bound = ("≤", row.at_most) if row.at_least is None else ("≥", row.at_least)
-        return [row.measure, f"{number(row.figure)} {row.unit}".strip(),
-                "" if row.baseline is None else number(row.baseline),
-                f"{number(row.judged())}×" * relative,
-                "" if bound is None else f"{sign} {bound:,.10g}{'×' * relative}",
-                row.verdict(), row.note]
+def figure_of(row: Row) -> str:
+    return f"{number(row.figure)} {row.unit}".strip()
 
+
+def ratio_of(row: Row) -> str:
+    return "" if row.baseline is None else f"{number(row.judged())}×"
+
+
+def target_of(row: Row) -> str:
+    if not row.target:
+        return ""
+    least, most = row.target.at_least, row.target.at_most
+    sign, bound = ("≤", most) if least is None else ("≥", least)
+    return f"{sign}{number(bound or 0)}{'×' * (row.baseline is not None)}"
+
+
+def verdicts(rows: list[Row]) -> str:
     return table(["Measure", "Figure", "Baseline", "Ratio", "Target", "Verdict", "Note"],
-                 list(map(line, rows)))
+                 [[row.measure, figure_of(row),
+                   "" if row.baseline is None else number(row.baseline), ratio_of(row),
+                   target_of(row), row.verdict(), row.note] for row in rows])
 
 
 def details(runs: list[Run]) -> str:
@@ -97,9 +107,11 @@ def grid(runs: list[Run]) -> str:
 
 
 def section(name: str, sheet: Sheet) -> str:
-    parts = [f"### {sheet.title}\n",
+    title, _, method = sheet.description.partition("\n\n")
+    parts = [f"## {title}\n",
              f"`make bench ONLY={name}`, with `DURATION={sheet.seconds:g}`; "
-             + (f"medians of {sheet.repeat} runs.\n" if sheet.repeat > 1 else "one run.\n")]
+             + (f"medians of {sheet.repeat} runs." if sheet.repeat > 1 else "one run.")
+             + f"\n{method}".rstrip() + "\n"]
     if sheet.rows:
         parts.append(verdicts(sheet.rows))
     if sheet.runs:
@@ -107,16 +119,22 @@ def section(name: str, sheet: Sheet) -> str:
     return "\n".join(parts)
 
 
-def tally(sheets: list[Sheet]) -> str:
-    rows = [row for sheet in sheets for row in sheet.rows if row.verdict()]
-    short = [row for row in rows if row.verdict() != "met"]
-    return (f"{len(rows) - len(short)} of {len(rows)} targets are met."
-            + (f" These are not:\n\n{verdicts(short)}" if short else "\n"))
+def summary(sheets: list[Sheet]) -> str:
+    """A line for each target, from the worst of its rows."""
+    rows: dict[str, list[Row]] = {}
+    for sheet in sheets:
+        for row in sheet.rows:
+            if row.target:
+                rows.setdefault(row.target.name, []).append(row)
+    worst = {name: min(alike, key=Row.margin) for name, alike in rows.items()}
+    met = sum(row.verdict() == "met" for row in worst.values())
+    machines = ", and on ".join(sorted({sheet.machine for sheet in sheets}))
+    return f"Measured on {machines}. {met} of {len(worst)} targets are met.\n\n" + table(
+        ["Measure", "Figure", "Target", "Verdict"],
+        [[name, ", ".join(filter(None, [figure_of(row), ratio_of(row)])), target_of(row),
+          row.verdict()] for name, row in worst.items()]) * bool(worst)
 
 
-def page(sheets: dict[str, Sheet], plot: str) -> str:
-    machines = sorted({sheet.machine for sheet in sheets.values()})
-    return "\n".join([f"Measured on {', and on '.join(machines)}.\n",
-                      f"![IDs a second, beside the baselines]({plot})\n",
-                      tally(list(sheets.values())),
+def page(sheets: dict[str, Sheet]) -> str:
+    return "\n".join([summary(list(sheets.values())),
                       *(section(name, sheet) for name, sheet in sheets.items())])

@@ -1,12 +1,24 @@
 """Taking interleaved runs, and judging their medians against targets."""
 
+import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 RELEASE = "1.0.0"
-# A rate within this share of the release's counts as no slower.
-NOISE = 0.1
+
+
+@dataclass(frozen=True)
+class Target:
+    """Several rows may have one target, and the worst of them then stands for it."""
+
+    name: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+# A tenth is allowed for noise.
+NO_SLOWER = Target(f"Any rate / {RELEASE}", 0.9)
 
 
 @dataclass(frozen=True)
@@ -31,10 +43,6 @@ class Run:
     def tool_saturated(self) -> bool:
         return self.tool_busy > max(0.9, self.server_busy)
 
-    def is_baseline(self) -> bool:
-        return self.name.startswith(("nginx", "libmicrohttpd", "Redis ", "INSERT", "atomic_",
-                                     "libuuid", "bare "))
-
 
 Job = Callable[[float], Run]
 
@@ -47,22 +55,27 @@ class Row:
     figure: float
     unit: str
     baseline: float | None = None
-    at_least: float | None = None
-    at_most: float | None = None
+    target: Target | None = None
     note: str = ""
     errors: int = 0
 
     def judged(self) -> float:
         return self.figure if self.baseline is None else self.figure / self.baseline
 
+    def margin(self) -> float:
+        """How far it is on the good side of its target, as a share of that."""
+        assert self.target
+        if self.errors != 0:
+            return -math.inf
+        if self.target.at_least is not None:
+            return self.judged() / self.target.at_least - 1
+        assert self.target.at_most is not None
+        return (self.target.at_most - self.judged()) / (self.target.at_most or 1)
+
     def verdict(self) -> str:
         if self.errors != 0:
             return "**failed**"
-        if self.at_least is not None:
-            return "met" if self.judged() >= self.at_least else "**missed**"
-        if self.at_most is not None:
-            return "met" if self.judged() <= self.at_most else "**missed**"
-        return ""
+        return "" if not self.target else "met" if self.margin() >= 0 else "**missed**"
 
 
 def median_run(name: str, runs: list[Run]) -> Run:
@@ -82,7 +95,7 @@ def median_run(name: str, runs: list[Run]) -> Run:
 class Sheet:
     """The results of one section."""
 
-    title: str
+    description: str  # a title, and then what is particular to its method
     machine: str
     seconds: float
     repeat: int
@@ -103,38 +116,45 @@ class Sheet:
         return medians
 
     def measure_both(self, baselines: dict[str, Job], new: dict[str, Job], old: dict[str, Job],
-                     at_least: float = 1 - NOISE, stretch: float = 1, warm: bool = True,
+                     target: Target = NO_SLOWER, stretch: float = 1, warm: bool = True,
                      cpu_bound: bool = True) -> list[Run]:
-        """Runs each new job next to the release's of the same name, and holds it to a ratio.
+        """Runs each new job next to the release's of the same name, and holds it to a target.
         Returns the runs of the baselines and of the new jobs."""
         jobs = dict(baselines)
         for name in new:
             jobs |= {name: new[name], f"{RELEASE} {name}": old[name]}
         runs = {run.name: run for run in self.measure(jobs, stretch, warm)}
         for name in new:
-            self.compare(runs[name], replace(runs[f"{RELEASE} {name}"], name=RELEASE), at_least,
+            self.compare(runs[name], replace(runs[f"{RELEASE} {name}"], name=RELEASE), target,
                          cpu_bound)
         return [runs[name] for name in baselines | new]
 
-    def compare(self, run: Run, baseline: Run, at_least: float | None = None,
+    def compare(self, run: Run, baseline: Run, target: Target | None = None,
                 cpu_bound: bool = True) -> None:
         """By rate, unless the load tool held back a server that only its CPU should limit."""
         row = Row(f"{run.name} / {baseline.name}", run.ids_per_second(), "IDs/s",
-                  baseline.ids_per_second(), at_least, errors=run.errors + baseline.errors)
-        if run.tool_saturated() or baseline.tool_saturated():
+                  baseline.ids_per_second(), target, errors=run.errors + baseline.errors)
+        if baseline.cpu_us > 0 and (run.tool_saturated() or baseline.tool_saturated()):
             by_cpu = replace(row, figure=1e9 / run.cpu_ns_per_id(), unit="IDs/CPU s",
                              baseline=1e9 / baseline.cpu_ns_per_id())
             row, other = (by_cpu, row) if cpu_bound else (row, by_cpu)
             row = replace(row, note=f"tool saturated; {other.judged():,.2f}× in {other.unit}")
         self.rows.append(row)
 
-    def compare_cpu(self, run: Run, baseline: Run, at_most: float) -> None:
+    def compare_cpu(self, run: Run, baseline: Run, target: Target) -> None:
         self.rows.append(Row(f"{run.name} / {baseline.name}", run.cpu_ns_per_id(), "CPU ns/ID",
-                             baseline.cpu_ns_per_id(), at_most=at_most,
+                             baseline.cpu_ns_per_id(), target,
                              errors=run.errors + baseline.errors))
+
+    def compare_p99(self, run: Run, baseline: Run, target: Target | None) -> None:
+        """A refusal is an error only for a run that has a target."""
+        self.rows.append(Row(f"p99 of {run.name} / {baseline.name}", run.p99_ms or 0, "ms",
+                             baseline.p99_ms, target,
+                             f"{run.refused:.2%} refused" * (run.refused > 0),
+                             run.errors + bool(target and run.refused)))
 
     def add(self, *rows: Row) -> None:
         self.rows += rows
 
     def errors(self) -> int:
-        return sum(abs(run.errors) for run in self.runs)
+        return sum(abs(run.errors) for run in self.runs) + sum(abs(row.errors) for row in self.rows)

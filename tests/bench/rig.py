@@ -1,25 +1,21 @@
 """The servers that one section measures: leafd on its stores, and the baselines."""
 
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from processes import (DATABASE_CORES, ENVIRONMENT, SERVER_CORE, Command, Failure, Server,
-                       output_of, reserve_port, serving)
+from databases import DISK, MariaDB, PostgreSQL
+from processes import DATABASE_CORES, SERVER_CORE, Command, Server, output_of, reserve_port, serving
 
-THROWAWAY_DB = Path(__file__).parents[2] / "scripts/throwaway-db"
-# Unlike /tmp, this is always on a disk.
-DISK = "/var/tmp"
 TAG = "order"
 FIRST_ID, STEP = 1_000_000_000, 1000
 
-StoreKind = Literal["MariaDB", "embedded"]
-STORE_KINDS: list[StoreKind] = ["MariaDB", "embedded"]
+StoreKind = Literal["MariaDB", "PostgreSQL", "embedded"]
+RELEASED_STORES: list[StoreKind] = ["MariaDB", "embedded"]
 
 NGINX_SETTINGS = """
 daemon off;
@@ -35,7 +31,7 @@ http {{
     uwsgi_temp_path .; scgi_temp_path .;
     server {{
         listen 127.0.0.1:{port} backlog=65535 {tls};
-        return 200 "{body}";
+        {answer};
     }}
 }}
 """
@@ -44,64 +40,6 @@ http {{
 def first_id(number: int) -> int:
     """Where each of a store's further tags starts, so that an answer shows whose it is."""
     return FIRST_ID + number * 10 * STEP
-
-
-class Database:
-    """A MariaDB that flushes its log at every commit. It is started when first needed."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        self.stack = stack
-        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=DISK))) / "db"
-
-    @cached_property
-    def server(self) -> Server:
-        port = reserve_port(self.stack)
-        command = [THROWAWAY_DB, "serve", "--dir", self.folder, "--port", port, "--",
-                   "--innodb-flush-log-at-trx-commit=1", "--innodb-buffer-pool-size=512M",
-                   "--innodb-log-file-size=128M"]
-        return self.stack.enter_context(
-            serving(command, DATABASE_CORES, port, self.folder.with_name("log")))
-
-    def password(self) -> str:
-        return (self.folder / "password").read_text().strip()
-
-    def sql(self, statements: str) -> str:
-        assert self.server
-        return output_of([THROWAWAY_DB, "sql", self.folder, "--skip-column-names"], feed=statements)
-
-    @contextmanager
-    def switched(self, variable: str, value: int) -> Iterator[None]:
-        usual = self.sql(f"SELECT @@GLOBAL.{variable}")
-        self.sql(f"SET GLOBAL {variable} = {value}")
-        try:
-            yield
-        finally:
-            self.sql(f"SET GLOBAL {variable} = {usual}")
-
-    def unflushed(self) -> AbstractContextManager[None]:
-        """For preparations that would otherwise take minutes."""
-        return self.switched("innodb_flush_log_at_trx_commit", 0)
-
-    @contextmanager
-    def locking(self, schema: str, tags: list[str]) -> Iterator[None]:
-        """Holds the tags' rows. One statement for all might scan the table, and lock every row."""
-        locks = "".join(f"SELECT step INTO @step FROM {schema}.leaf_alloc WHERE biz_tag = '{tag}' "
-                        "FOR UPDATE;" for tag in tags)
-        with subprocess.Popen([THROWAWAY_DB, "sql", self.folder, "--unbuffered"], env=ENVIRONMENT,
-                              text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
-            assert client.stdin and client.stdout
-            print(f"BEGIN; {locks} SELECT 'held';", file=client.stdin, flush=True)
-            if client.stdout.readline() != "held\n":
-                raise Failure("the rows could not be locked")
-            yield
-
-    def rows_read(self, schema: str) -> int:
-        """MariaDB counts them while `userstat` is on."""
-        return int(self.sql("SELECT IFNULL(SUM(rows_read), 0) FROM "
-                            f"information_schema.table_statistics WHERE table_schema = '{schema}'"))
-
-    def commits(self) -> int:
-        return int(self.sql("SHOW GLOBAL STATUS LIKE 'Com_commit'").split()[1])
 
 
 @dataclass
@@ -119,7 +57,7 @@ class Rig:
     stack: ExitStack
     build: Path
     release: Path
-    database: Database
+    database: MariaDB
     is_released: bool = False
 
     def released(self) -> "Rig":
@@ -143,22 +81,36 @@ class Rig:
     def start(self, command: Command, port: int, cores: list[int] = SERVER_CORE) -> Server:
         return self.stack.enter_context(serving(command, cores, port, self.folder() / "log"))
 
+    @cached_property
+    def postgres(self) -> PostgreSQL:
+        return PostgreSQL(self.stack)
+
+    def new_url(self, kind: StoreKind, schema: str, round_trip_ms: int = 0) -> str:
+        """Of an empty database."""
+        if kind == "embedded":
+            return kind
+        database = self.database if kind == "MariaDB" else self.postgres
+        database.sql(f"CREATE DATABASE {schema}" + " CHARACTER SET utf8mb4" * (kind == "MariaDB"))
+        port = database.server.port
+        if round_trip_ms > 0:
+            target, port = port, reserve_port(self.stack)
+            self.start([self.build / "fault-proxy", target, round_trip_ms, port], port,
+                       DATABASE_CORES)
+        return database.url(schema, port)
+
+    def leafctl(self, store: Store, *arguments: object) -> None:
+        output_of([self.program("leafctl"), *store.flags, *arguments])
+
+    def add_tag(self, store: Store, tag: str, *options: object, start: int = FIRST_ID) -> None:
+        self.leafctl(store, "tag", "add", tag, "--start", start, "--step", STEP, *options)
+
     def store(self, kind: StoreKind, *flags: object, more_tags: Sequence[str] = (),
               round_trip_ms: int = 0) -> Store:
-        """It has TAG. The last two arguments are for MariaDB alone."""
+        """It has TAG. `more_tags` is for MariaDB alone."""
         folder = self.folder()
-        url = "embedded"
-        if kind == "MariaDB":
-            self.database.sql(f"CREATE DATABASE {folder.name} CHARACTER SET utf8mb4")
-            port = self.database.server.port
-            if round_trip_ms > 0:
-                target, port = port, reserve_port(self.stack)
-                self.start([self.build / "fault-proxy", target, round_trip_ms, port], port,
-                           DATABASE_CORES)
-            url = f"mysql://leaf:{self.database.password()}@127.0.0.1:{port}/{folder.name}"
+        url = self.new_url(kind, folder.name, round_trip_ms)
         store = Store(["--data-dir", folder, "--db-url", url, *flags], folder.name)
-        output_of([self.program("leafctl"), *store.flags, "tag", "add", TAG,
-                   "--start", FIRST_ID, "--step", STEP])
+        self.add_tag(store, TAG)
         if more_tags:
             rows = ",".join(f"('{tag}', {first_id(number)}, {STEP})"
                             for number, tag in enumerate(more_tags))
@@ -185,18 +137,18 @@ class Rig:
                    "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", path, "-out", path])
         return path
 
-    def nginx(self, tls: bool = False) -> Server:
+    def nginx(self, tls: bool = False, file_bytes: int = 0, sendfile: bool = False) -> Server:
+        """It answers any path with one ID, or with a file of that size."""
         port, folder = reserve_port(self.stack), self.folder()
+        (folder / "file").write_bytes(b"1" * file_bytes)
         secure = (f"ssl; ssl_protocols TLSv1.3; ssl_certificate {self.certificate}; "
                   f"ssl_certificate_key {self.certificate}" if tls else "")
+        answer = (f"root .; sendfile {'on' if sendfile else 'off'}; open_file_cache max=8; "
+                  "rewrite ^ /file break" if file_bytes else f'return 200 "{FIRST_ID}"')
         (folder / "nginx.conf").write_text(
-            NGINX_SETTINGS.format(port=port, tls=secure, body=FIRST_ID))
+            NGINX_SETTINGS.format(port=port, tls=secure, answer=answer))
         command = ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
         return replace(self.start(command, port), scheme="https" if tls else "http")
-
-    def constant_server(self) -> Server:
-        port = reserve_port(self.stack)
-        return self.start([self.build / "bench/constant-server", port], port)
 
     def redis(self, durable: bool) -> Server:
         port = reserve_port(self.stack)

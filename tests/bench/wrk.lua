@@ -1,21 +1,29 @@
 -- Makes wrk end with one line of figures.
--- With TAGS=N in the environment, each request adds a number below N to the path. They come in
--- a scattered order, in which each has its turn.
+-- With AMONG=N in the environment, each request adds a number below N to the path. They come in
+-- a scattered order, in which each has its turn. With IDEMPOTENT=1 as well, each has a random
+-- idempotency key, as long as a UUID's digits.
 
-local tags = tonumber(os.getenv("TAGS"))
+local among = tonumber(os.getenv("AMONG"))
+local idempotent = os.getenv("IDEMPOTENT") == "1"
+local seed = tonumber(os.getenv("SEED"))
 local before, after, number
 
 function init()
-    before, after = wrk.format(nil, wrk.path .. "@"):match("(.-)@(.*)")
-    math.randomseed(tonumber(os.getenv("SEED")))
-    number = math.random(tags or 1)
+    before, after = wrk.format(nil, wrk.path .. "@"):match("(.-)@(.*)\r\n$")
+    math.randomseed(seed)
+    number = math.random(among or 1)
+end
+
+local function header()
+    return string.format("Idempotency-Key: %08x%08x%016x\r\n", math.random(2^31), math.random(2^31),
+        seed)
 end
 
 -- Without this function, wrk runs no Lua for a request.
-if tags then
+if among then
     function request()
-        number = (number + 7919) % tags
-        return string.format("%s%09d%s", before, number, after)
+        number = (number + 7919) % among
+        return string.format("%s%012d%s%s\r\n", before, number, after, idempotent and header() or "")
     end
 end
 
