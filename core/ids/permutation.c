@@ -9,11 +9,13 @@
 #include <sodium.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     ROUNDS = 10,
     /* The rounds of one ID depend on each other, so the processor is given many IDs at once. */
     GROUP = 128,
+    STEP = 16,
     MEMOS = 4,
     MEMO_IDS = 64,
 };
@@ -121,6 +123,25 @@ int64_t permutation_smallest_id(int digits)
     return power_of_ten(digits - 1);
 }
 
+/* The hashing keeps a step ahead of the adding, since the processor can do both at once. */
+static void run_round(const struct memo *memo, int round, uint32_t size, const aes_block *hashed,
+                      aes_block *changed, size_t count)
+{
+    aes_block hashes[GROUP];
+    hash(memo, hashed, MIN(STEP, count), hashes);
+    for (size_t from = 0, end; from < count; from = end) {
+        end = MIN(from + STEP, count);
+        if (end < count) {
+            hash(memo, hashed + end, MIN(STEP, count - end), hashes + end);
+        }
+#pragma GCC unroll 4
+        for (size_t i = from; i < end; i++) {
+            const uint32_t added = scaled_below(&hashes[i], size);
+            changed[i] = block_of(add_modulo(half_in(&changed[i]), added, size), round + 1);
+        }
+    }
+}
+
 static void permute(const struct memo *memo, int64_t first, size_t count, int64_t *ids)
 {
     const struct halves halves = halves_of(memo->digits);
@@ -131,21 +152,15 @@ static void permute(const struct memo *memo, int64_t first, size_t count, int64_
         group = (size_t)smaller(smaller((int64_t)(count - done), GROUP), base - low);
         const uint32_t high = (uint32_t)(index / base);
         const uint32_t added = hash_of_half(memo, high, 0, halves.size[LOW]);
-        aes_block part[2][GROUP], hashes[GROUP];
+        aes_block part[2][GROUP];
         for (size_t i = 0; i < group; i++) {
             part[LOW][i] =
                 block_of(add_modulo((uint32_t)low + (uint32_t)i, added, halves.size[LOW]), 1);
             part[HIGH][i] = block_of(high, 0);
         }
         for (int round = 1; round < ROUNDS; round++) {
-            aes_block *changed = part[round % 2];
-            const uint32_t size = halves.size[round % 2];
-            hash(memo, part[1 - round % 2], group, hashes);
-            for (size_t i = 0; i < group; i++) {
-                changed[i] =
-                    block_of(add_modulo(half_in(&changed[i]), scaled_below(&hashes[i], size), size),
-                             round + 1);
-            }
+            run_round(memo, round, halves.size[round % 2], part[1 - round % 2], part[round % 2],
+                      group);
         }
         for (size_t i = 0; i < group; i++) {
             ids[done + i] = smallest + half_in(&part[HIGH][i]) * base + half_in(&part[LOW][i]);

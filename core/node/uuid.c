@@ -25,10 +25,12 @@ size_t leaf_ids_read_uuids(leaf_ids *ids, leaf_uuid *uuids, size_t most)
 {
     size_t count = most < (size_t)ids->count ? most : (size_t)ids->count;
     random_fill(uuids, count * sizeof *uuids);
+    const bool ordered = ids->mode == LEAF_UUID7;
+    const uint64_t first = (uint64_t)ids->runs[0].first;
     for (size_t i = 0; i < count; i++) {
         uint8_t *bytes = uuids[i].bytes;
-        if (ids->mode == LEAF_UUID7) {
-            uint64_t position = (uint64_t)ids->runs[0].first++;
+        if (ordered) {
+            uint64_t position = first + i;
             uint64_t head =
                 htobe64(position >> COUNTER_BITS << 16 | 0x7000 | (position >> 6 & 0xfff));
             memcpy(bytes, &head, sizeof head);
@@ -38,13 +40,14 @@ size_t leaf_ids_read_uuids(leaf_ids *ids, leaf_uuid *uuids, size_t most)
         }
         bytes[8] = 0x80 | (bytes[8] & 0x3f);
     }
+    ids->runs[0].first += (int64_t)count;
     ids->count -= (int64_t)count;
     return count;
 }
 
 static char hex_digit(uint8_t value)
 {
-    return (char)(value + (value < 10 ? '0' : 'a' - 10));
+    return (char)(value + '0' + (-((int8_t)value > 9) & ('a' - '0' - 10)));
 }
 
 size_t leaf_uuid_text(const leaf_uuid *uuid, bool dashes, char *text)

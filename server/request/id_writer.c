@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 enum {
-    READ_AT_ONCE = 64,
+    READ_AT_ONCE = 256,
 };
 
 /* What is left of the caller's memory. */
@@ -119,20 +119,22 @@ static char *put_frame(struct id_writer *writer, struct space *space, size_t len
     return at;
 }
 
-/* Writes the item of one number, and copies of it to make `count`. Returns where its ID starts. */
-static inline char *put_copies(struct id_writer *writer, struct space *space, int64_t number,
-                               size_t width, size_t count)
+/* Writes an item but for its number, and returns where its ID starts. */
+static inline char *put_form(struct id_writer *writer, struct space *space, size_t width)
 {
     const leaf_form *form = writer->spelling.form;
-    char *items = space->at;
     char *id = put_frame(writer, space, spelling_length(form, width));
     spelling_put_text(form, width, id);
-    spelling_put_number(&writer->spelling, number, width, id);
-    size_t size = (size_t)(space->at - items);
-    for (size_t copied = 1; copied < count; copied *= 2) {
-        space->at = mempcpy(space->at, items, MIN(copied, count - copied) * size);
-    }
     return id;
+}
+
+/* Adds copies of the one item that begins at `item`, to make `count`. */
+static inline void repeat_item(struct space *space, const char *item, size_t count)
+{
+    size_t size = (size_t)(space->at - item);
+    for (size_t copied = 1; copied < count; copied *= 2) {
+        space->at = mempcpy(space->at, item, MIN(copied, count - copied) * size);
+    }
 }
 
 static bool write_adjacent(struct id_writer *writer, struct space *space)
@@ -150,7 +152,9 @@ static bool write_adjacent(struct id_writer *writer, struct space *space)
     if (count == 0) {
         return false;
     }
-    char *id = put_copies(writer, space, first, width, count);
+    char *item = space->at, *id = put_form(writer, space, width);
+    spelling_put_number(&writer->spelling, first, width, id);
+    repeat_item(space, item, count);
     if (width > 1 && !form->base32 && !form->luhn) {
         /* Within one hundred, they differ only in their last two digits. */
         char *last_two = id + form->before + width - 2;
@@ -173,18 +177,20 @@ static bool write_scattered(struct id_writer *writer, struct space *space, size_
     if (count == 0) {
         return false;
     }
+    count = MIN(count, (size_t)writer->ids.count);
+    char *item = space->at, *id = put_form(writer, space, width);
+    repeat_item(space, item, count);
     if (writer->ids.mode == LEAF_OPAQUE) {
         int64_t numbers[READ_AT_ONCE];
-        count = leaf_ids_read(&writer->ids, numbers, count);
-        char *id = put_copies(writer, space, numbers[0], width, count);
-        for (size_t i = 1; i < count; i++) {
+        leaf_ids_read(&writer->ids, numbers, count);
+        for (size_t i = 0; i < count; i++) {
             spelling_put_number(&writer->spelling, numbers[i], width, id + i * size);
         }
     } else {
         leaf_uuid uuids[READ_AT_ONCE];
-        count = leaf_ids_read_uuids(&writer->ids, uuids, count);
+        leaf_ids_read_uuids(&writer->ids, uuids, count);
         for (size_t i = 0; i < count; i++) {
-            leaf_uuid_text(&uuids[i], writer->dashes, put_frame(writer, space, width));
+            leaf_uuid_text(&uuids[i], writer->dashes, id + i * size);
         }
     }
     return true;
