@@ -6,9 +6,11 @@
 
 #include <endian.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    COUNTER_BITS = 18
+    COUNTER_BITS = 18,
+    NOISE_AT_ONCE = 128,
 };
 
 leaf_range uuid_take_ordered(_Atomic int64_t *next, int64_t now_ms, int64_t count)
@@ -21,24 +23,38 @@ leaf_range uuid_take_ordered(_Atomic int64_t *next, int64_t now_ms, int64_t coun
     return (leaf_range){first, first + count};
 }
 
+static void write_ordered(uint64_t position, leaf_uuid *uuids, size_t count)
+{
+    uint64_t noise[NOISE_AT_ONCE];
+    for (size_t done = 0, part; done < count; done += part) {
+        part = MIN(count - done, NOISE_AT_ONCE);
+        random_fill(noise, part * sizeof *noise);
+        for (size_t i = 0; i < part; i++, position++) {
+            const uint64_t head =
+                htobe64(position >> COUNTER_BITS << 16 | 0x7000 | (position >> 6 & 0xfff));
+            const uint64_t tail = htobe64((0x80 | (position & 0x3f)) << 56 | noise[i] >> 8);
+            memcpy(uuids[done + i].bytes, &head, sizeof head);
+            memcpy(uuids[done + i].bytes + sizeof head, &tail, sizeof tail);
+        }
+    }
+}
+
+static void write_random(leaf_uuid *uuids, size_t count)
+{
+    random_fill(uuids, count * sizeof *uuids);
+    for (leaf_uuid *uuid = uuids; uuid < uuids + count; uuid++) {
+        uuid->bytes[6] = 0x40 | (uuid->bytes[6] & 0x0f);
+        uuid->bytes[8] = 0x80 | (uuid->bytes[8] & 0x3f);
+    }
+}
+
 size_t leaf_ids_read_uuids(leaf_ids *ids, leaf_uuid *uuids, size_t most)
 {
-    size_t count = most < (size_t)ids->count ? most : (size_t)ids->count;
-    random_fill(uuids, count * sizeof *uuids);
-    const bool ordered = ids->mode == LEAF_UUID7;
-    const uint64_t first = (uint64_t)ids->runs[0].first;
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *bytes = uuids[i].bytes;
-        if (ordered) {
-            uint64_t position = first + i;
-            uint64_t head =
-                htobe64(position >> COUNTER_BITS << 16 | 0x7000 | (position >> 6 & 0xfff));
-            memcpy(bytes, &head, sizeof head);
-            bytes[8] = (uint8_t)position;
-        } else {
-            bytes[6] = 0x40 | (bytes[6] & 0x0f);
-        }
-        bytes[8] = 0x80 | (bytes[8] & 0x3f);
+    const size_t count = MIN(most, (size_t)ids->count);
+    if (ids->mode == LEAF_UUID7) {
+        write_ordered((uint64_t)ids->runs[0].first, uuids, count);
+    } else {
+        write_random(uuids, count);
     }
     ids->runs[0].first += (int64_t)count;
     ids->count -= (int64_t)count;

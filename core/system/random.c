@@ -3,7 +3,6 @@
 #include "system/fork_guard.h"
 
 #include <nettle/aes.h>
-#include <nettle/ctr.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -17,22 +16,21 @@ struct pool {
 
 static _Thread_local struct pool thread_pool;
 
-static void encrypt_blocks(const void *cipher, size_t size, uint8_t *to, const uint8_t *from)
-{
-    aes128_encrypt(cipher, size, to, from);
-}
-
 static void refill(struct pool *pool)
 {
     fork_guard_install();
     struct {
-        uint8_t key[AES128_KEY_SIZE], counter[AES_BLOCK_SIZE];
+        uint8_t key[AES128_KEY_SIZE];
+        uint64_t counter[2];
     } seed;
     randombytes_buf(&seed, sizeof seed);
     struct aes128_ctx cipher;
     aes128_set_encrypt_key(&cipher, seed.key);
-    ctr_crypt(&cipher, encrypt_blocks, AES_BLOCK_SIZE, seed.counter, sizeof pool->bytes,
-              pool->bytes, pool->bytes);
+    for (size_t at = 0; at < sizeof pool->bytes; at += AES_BLOCK_SIZE, seed.counter[0]++) {
+        memcpy(pool->bytes + at, &seed.counter[0], sizeof(uint64_t));
+        memcpy(pool->bytes + at + sizeof(uint64_t), &seed.counter[1], sizeof(uint64_t));
+    }
+    aes128_encrypt(&cipher, sizeof pool->bytes, pool->bytes, pool->bytes);
     pool->left = sizeof pool->bytes;
     pool->forks = fork_count;
 }
