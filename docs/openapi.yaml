@@ -3,13 +3,13 @@ info:
   title: leafd
   version: 1.0.0
   description: >-
-    Unique IDs over HTTP. Every path also takes POST, with its parameters in the query or in a form,
-    and HEAD, which takes no ID. A token is needed only if the node has a token file. A failed
-    request may always be retried, on this node or another.
+    Unique IDs over HTTP. Every path but `/api/tags` also takes POST, with its parameters in the
+    query or in a form. HEAD takes no ID. A token is needed only if the node has a token file. A
+    failed request may always be retried, on this node or another.
 servers:
   - url: http://localhost:8080
 security: [{}, {bearer: []}, {basic: []}]
-tags: [{name: IDs}, {name: Operations}, {name: Leaf}, {name: Tinyid}]
+tags: [{name: IDs}, {name: Tags}, {name: Operations}, {name: Leaf}, {name: Tinyid}]
 
 paths:
   /api/segment/get/{tag}:
@@ -58,8 +58,43 @@ paths:
         - $ref: "#/components/parameters/tag"
         - $ref: "#/components/parameters/count"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/idempotencyKey"
       responses:
         "200": {$ref: "#/components/responses/Ids"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/id/{tag}:
+    get:
+      operationId: getId
+      tags: [IDs]
+      summary: The tag's next ID, in the mode and pattern of its rule.
+      description: Any other parameter, or one that the tag has no use for, is refused.
+      parameters:
+        - $ref: "#/components/parameters/tag"
+        - $ref: "#/components/parameters/count"
+        - $ref: "#/components/parameters/format"
+        - name: key
+          in: query
+          description: Which counter of a keyed tag.
+          schema: {type: string, minLength: 1, maxLength: 128}
+        - name: date
+          in: query
+          description: The day to number for, if it is not today.
+          schema: {type: string, format: date}
+        - $ref: "#/components/parameters/idempotencyKey"
+      responses:
+        "200":
+          description: As from the other paths, but one ID with a pattern is never labelled as JSON.
+          content:
+            text/plain: {schema: {type: string, pattern: '^(.+|(.+\n)+)$'}}
+            application/json:
+              schema:
+                oneOf:
+                  - {type: integer, format: int64}
+                  - type: object
+                    required: [ids]
+                    properties:
+                      ids: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
 
   /api/opaque/get/{tag}:
@@ -127,6 +162,49 @@ paths:
                 required: [ids]
                 properties:
                   ids: {type: array, items: {type: string, pattern: "^[0-9a-f-]{32,36}$"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/tags/{tag}:
+    get:
+      operationId: getTag
+      tags: [Tags]
+      summary: The tag's options. The token needs `@admin`.
+      security: [{bearer: []}, {basic: []}]
+      parameters:
+        - $ref: "#/components/parameters/tag"
+      responses:
+        "200": {$ref: "#/components/responses/Tag"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: addTag
+      tags: [Tags]
+      summary: Adds the tag, unless it exists alike. The token needs `@admin`.
+      security: [{bearer: []}, {basic: []}]
+      parameters:
+        - $ref: "#/components/parameters/tag"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: The options of `leafctl tag add`. Any other field is refused.
+              properties:
+                start: {$ref: "#/components/schemas/Number"}
+                step: {$ref: "#/components/schemas/Number"}
+                description: {type: string}
+                mode: {type: string, enum: [segment, sequence, opaque]}
+                digits: {type: integer, minimum: 8, maximum: 18}
+                max: {$ref: "#/components/schemas/Number"}
+                pattern: {type: string}
+                zone: {type: string}
+                restart: {type: string, enum: [day, month, year]}
+                keyed: {type: boolean}
+                "yes": {type: boolean, description: Go ahead though it stops a node of release 1.0.0.}
+            example: {pattern: "{key}/{YYYY}/{0000}", keyed: true, restart: year, zone: Europe/Berlin}
+      responses:
+        "200": {$ref: "#/components/responses/Tag"}
+        "201": {$ref: "#/components/responses/Tag"}
         default: {$ref: "#/components/responses/Error"}
 
   /healthz:
@@ -404,6 +482,11 @@ components:
       in: query
       description: Picks the content type. The Accept header has no effect.
       schema: {type: string, enum: [text, json], default: text}
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: In sequence mode, a repeat within 24 hours gets the same IDs, and takes nothing.
+      schema: {type: string, minLength: 1, maxLength: 255}
     bizType:
       name: bizType
       in: query
@@ -437,6 +520,27 @@ components:
                 required: [ids]
                 properties:
                   ids: {type: array, items: {$ref: "#/components/schemas/Id"}}
+    Tag:
+      description: The tag. An option that it lacks is null.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [tag, step, description, example, problem, mode, digits, max, pattern, zone,
+                       restart, keyed]
+            properties:
+              tag: {type: string}
+              step: {type: integer, format: int64}
+              description: {type: string, nullable: true}
+              example: {type: string, nullable: true, description: How its IDs look. It is not taken.}
+              problem: {type: string, nullable: true, description: Why it is stopped.}
+              mode: {type: string, nullable: true}
+              digits: {type: integer, nullable: true}
+              max: {type: string, nullable: true}
+              pattern: {type: string, nullable: true}
+              zone: {type: string, nullable: true}
+              restart: {type: string, nullable: true}
+              keyed: {type: boolean}
     Snowflake:
       description: The parts.
       content:
@@ -501,6 +605,8 @@ components:
       type: string
       pattern: '^[1-9]\d{0,18}$'
       description: From 1 to 2^63-1. It is a string because JavaScript rounds numbers above 2^53.
+    Number:
+      oneOf: [{type: integer, format: int64, minimum: 1}, {$ref: "#/components/schemas/Id"}]
     Count: {type: string, pattern: '^\d+$', description: "A 64-bit number, as a string."}
     UnixMs: {type: integer, format: int64}
     ErrorCode:

@@ -16,10 +16,8 @@ enum {
 static const char anonymous[] = "anonymous";
 
 static const char *const grant_words[] = {
-    [GRANT_EVERY_TAG] = "*",
-    [GRANT_SNOWFLAKE] = "@snowflake",
-    [GRANT_UUID] = "@uuid",
-    [GRANT_STATUS] = "@status",
+    [GRANT_EVERY_TAG] = "*",    [GRANT_SNOWFLAKE] = "@snowflake", [GRANT_UUID] = "@uuid",
+    [GRANT_STATUS] = "@status", [GRANT_ADMIN] = "@admin",
 };
 
 struct digest {
@@ -86,7 +84,9 @@ bool tokens_allow(const struct tokens *tokens, struct text token, enum grant gra
                   struct fault *fault)
 {
     if (!tokens) {
-        return true;
+        return grant != GRANT_ADMIN ||
+               refuse(fault, FAULT_DISABLED,
+                      "this is off until leaf.auth.file names a file with a token for @admin");
     }
     if (token.length == 0) {
         return is_granted(tokens, tokens->anonymous, grant, tag) ||
@@ -158,14 +158,14 @@ static bool starts_a_remark(struct text word)
 static bool parse_grant(struct tokens *tokens, struct text word, struct permit *permit,
                         struct fault *fault)
 {
-    for (permit->grant = GRANT_EVERY_TAG; permit->grant <= GRANT_STATUS; permit->grant++) {
+    for (permit->grant = GRANT_EVERY_TAG; permit->grant <= GRANT_ADMIN; permit->grant++) {
         if (text_is(word, grant_words[permit->grant])) {
             return true;
         }
     }
     if (word.data[0] == '@') {
-        return give_up(fault,
-                       "a grant with @ is @snowflake, @uuid or @status; in a tag write %%40");
+        return give_up(
+            fault, "a grant with @ is @snowflake, @uuid, @status or @admin; in a tag write %%40");
     }
     if (is_foreign_syntax(word)) {
         return give_up(fault, "only # starts a comment, and only a space follows the token; in a "
@@ -209,6 +209,10 @@ static bool parse_line(struct tokens *tokens, struct text line, struct fault *fa
         struct permit permit = {.holder = holder};
         if (!parse_grant(tokens, word, &permit, fault)) {
             return false;
+        }
+        /* In capitals it would be a token, and one that anyone could guess. */
+        if (permit.grant == GRANT_ADMIN && text_is_caseless(token, anonymous)) {
+            return give_up(fault, "anonymous cannot have @admin; give that to a secret token");
         }
         add_permit(tokens, permit);
     }

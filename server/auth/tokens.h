@@ -13,6 +13,7 @@ enum grant {
     GRANT_SNOWFLAKE,
     GRANT_UUID,
     GRANT_STATUS,
+    GRANT_ADMIN,
 };
 
 struct tokens;
@@ -23,8 +24,8 @@ LEAF_CHECKED bool tokens_parse(const char *path, struct text file, struct tokens
                                struct fault *fault);
 void tokens_free(struct tokens *tokens);
 
-/* With NULL `tokens` everything is allowed. An empty `token` is the anonymous one, whose grants
- * every known token has too. `tag` goes with GRANT_TAG. */
+/* With NULL `tokens` all but GRANT_ADMIN is allowed. An empty `token` is the anonymous one, whose
+ * grants every known token has too. `tag` goes with GRANT_TAG. */
 LEAF_CHECKED bool tokens_allow(const struct tokens *tokens, struct text token, enum grant grant,
                                struct text tag, struct fault *fault);
 

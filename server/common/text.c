@@ -2,10 +2,15 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "fault.h"
 
 #include <glib.h>
 #include <stdio.h>
 #include <time.h>
+
+enum {
+    NAME_SHOWN_MAX = 64
+};
 
 struct text text_cut(struct text *rest, char separator)
 {
@@ -52,6 +57,24 @@ bool text_to_number(struct text text, int64_t least, int64_t most, int64_t *numb
     }
     *number = value;
     return true;
+}
+
+bool text_find(struct text text, const char *const *names, const char *kind, size_t *index,
+               struct fault *fault)
+{
+    for (*index = 0; names[*index]; ++*index) {
+        if (text_is(text, names[*index])) {
+            return true;
+        }
+    }
+    fault_set(fault, FAULT_BAD_REQUEST, "there is no %s \"%.*s\"; use %s", kind,
+              (int)MIN(text.length, NAME_SHOWN_MAX), text.data, names[0]);
+    for (size_t i = 1; names[i]; i++) {
+        size_t length = strlen(fault->message);
+        snprintf(fault->message + length, sizeof fault->message - length, "%s%s",
+                 names[i + 1] ? ", " : " or ", names[i]);
+    }
+    return false;
 }
 
 /* GLib's decoder allocates, and gives nothing for text with a stray percent sign. */

@@ -50,6 +50,11 @@ bool text_to_number(struct text text, int64_t least, int64_t most, int64_t *numb
  * sign that starts no escape is copied, and makes the answer false. */
 bool text_percent_decode(struct text text, char *out, struct text *decoded);
 
+/* Finds `text` among `names`, which end with NULL. The fault lists them, as the `kind` allowed. */
+struct fault;
+bool text_find(struct text text, const char *const *names, const char *kind, size_t *index,
+               struct fault *fault);
+
 /* Returns valid UTF-8 on one line, which the caller frees. Broken bytes, control characters and
  * whatever else could disguise a line on a terminal are spelled \xNN. */
 char *text_printable(const char *string);

@@ -5,6 +5,8 @@
 #include "front.h"
 #include "routes.h"
 
+#include <stdio.h>
+
 enum {
     /* A chunked body can be refused only at its end, so one that is too long is read this far. */
     BODY_DISCARD_MAX = 64 * 1024
@@ -14,6 +16,54 @@ struct text exchange_parameter(const struct exchange *exchange, const char *name
 {
     struct text value = form_get(exchange->query, name);
     return value.data ? value : form_get(exchange->posted, name);
+}
+
+/* `seen` has a bit for each of `names`. */
+static bool check_names(const struct form *form, const char *const *names, unsigned *seen,
+                        struct fault *fault)
+{
+    struct text name;
+    for (size_t i = 0; (name = form_name(form, i)).data; i++) {
+        size_t known;
+        if (!text_find(name, names, "parameter", &known, fault)) {
+            return false;
+        }
+        if (*seen & 1U << known) {
+            return refuse(fault, FAULT_BAD_REQUEST, "%s is given twice", names[known]);
+        }
+        *seen |= 1U << known;
+    }
+    return true;
+}
+
+bool exchange_check_parameters(const struct exchange *exchange, const char *const *names,
+                               struct fault *fault)
+{
+    if (exchange->body_length > 0 && !exchange->head.has_form) {
+        return refuse(fault, FAULT_BAD_REQUEST,
+                      "the body is no form; put the parameters in the query");
+    }
+    unsigned seen = 0;
+    return check_names(exchange->query, names, &seen, fault) &&
+           check_names(exchange->posted, names, &seen, fault);
+}
+
+bool exchange_idempotency_key(const struct exchange *exchange, struct text *key,
+                              struct fault *fault)
+{
+    *key = exchange->head.idempotency_key;
+    return exchange->head.idempotency_keys <= 1 ||
+           refuse(fault, FAULT_BAD_REQUEST, "Idempotency-Key is given twice");
+}
+
+bool exchange_has_query(const struct exchange *exchange)
+{
+    return form_name(exchange->query, 0).data != NULL;
+}
+
+struct text exchange_body(const struct exchange *exchange)
+{
+    return exchange->body ? (struct text){exchange->body, exchange->body_length} : text_of("");
 }
 
 /* ---- Waiting --------------------------------------------------------------------------------- */
@@ -59,7 +109,11 @@ void exchange_take(struct exchange *exchange, const struct request *request,
 }
 
 struct deferred {
-    uv_work_t job;
+    union {
+        uv_work_t job;
+        struct letter letter;
+    };
+    uv_thread_t thread;
     struct exchange *exchange;
     void (*work)(void *context);
     void (*render)(struct exchange *exchange, void *context);
@@ -81,14 +135,47 @@ static void render_deferred(uv_work_t *job, int status)
     free(deferred);
 }
 
-void exchange_defer(struct exchange *exchange, void (*work)(void *context),
-                    void (*render)(struct exchange *exchange, void *context), void *context)
+static struct deferred *defer(struct exchange *exchange, void (*work)(void *context),
+                              void (*render)(struct exchange *exchange, void *context),
+                              void *context)
 {
     struct deferred *deferred = allocated(malloc(sizeof *deferred));
     *deferred =
         (struct deferred){.exchange = exchange, .work = work, .render = render, .context = context};
     park(exchange);
+    return deferred;
+}
+
+void exchange_defer(struct exchange *exchange, void (*work)(void *context),
+                    void (*render)(struct exchange *exchange, void *context), void *context)
+{
+    struct deferred *deferred = defer(exchange, work, render, context);
     uv_queue_work(&exchange->loop->uv, &deferred->job, do_deferred, render_deferred);
+}
+
+static void do_apart(void *context)
+{
+    struct deferred *deferred = context;
+    deferred->work(deferred->context);
+    loop_post(deferred->exchange->loop, &deferred->letter);
+}
+
+static void render_apart(struct loop *loop, struct letter *letter)
+{
+    (void)loop;
+    struct deferred *deferred = (struct deferred *)letter;
+    uv_thread_join(&deferred->thread);
+    render_deferred(&deferred->job, 0);
+}
+
+void exchange_defer_apart(struct exchange *exchange, void (*work)(void *context),
+                          void (*render)(struct exchange *exchange, void *context), void *context)
+{
+    struct deferred *deferred = defer(exchange, work, render, context);
+    deferred->letter.run = render_apart;
+    if (uv_thread_create(&deferred->thread, do_apart, deferred) != 0) {
+        uv_queue_work(&exchange->loop->uv, &deferred->job, do_deferred, render_deferred);
+    }
 }
 
 /* ---- From the request line to the route ------------------------------------------------------ */
@@ -108,7 +195,7 @@ void exchange_begin(struct exchange *exchange, const char *target)
 static bool check_body_length(uint64_t length, struct fault *fault)
 {
     return length <= EXCHANGE_BODY_MAX ||
-           refuse(fault, FAULT_BODY_TOO_LARGE, "the body is longer than %d bytes; none is needed",
+           refuse(fault, FAULT_BODY_TOO_LARGE, "the body is longer than %d bytes",
                   EXCHANGE_BODY_MAX);
 }
 
@@ -131,17 +218,27 @@ static bool check_head(struct exchange *exchange, const char *path, const char *
 static void keep_body(struct exchange *exchange, struct text part)
 {
     size_t length = exchange->body_length + part.length;
-    if (exchange->head.has_form && length <= EXCHANGE_BODY_MAX) {
+    if ((exchange->head.has_form || exchange->is_put) && length <= EXCHANGE_BODY_MAX) {
         exchange->body = allocated(realloc(exchange->body, length));
         memcpy(exchange->body + exchange->body_length, part.data, part.length);
     }
     exchange->body_length = length;
 }
 
-static bool check_method(const struct exchange *exchange, const char *method, struct fault *fault)
+/* Besides GET and HEAD a route takes one method. */
+static const char *third_method(const struct route *route)
 {
-    return strcmp(method, "GET") == 0 || strcmp(method, "POST") == 0 || exchange->is_head ||
-           refuse(fault, FAULT_METHOD_NOT_ALLOWED, "use GET or POST");
+    return route->needs == GRANT_ADMIN ? "PUT" : "POST";
+}
+
+static void refuse_method(struct exchange *exchange, const struct route *route)
+{
+    struct fault fault;
+    fault_set(&fault, FAULT_METHOD_NOT_ALLOWED, "use GET or %s", third_method(route));
+    reply_fault(exchange, &fault);
+    char allowed[32];
+    snprintf(allowed, sizeof allowed, "GET, HEAD, %s", third_method(route));
+    reply_add_header(exchange, MHD_HTTP_HEADER_ALLOW, allowed);
 }
 
 static bool call_route(struct exchange *exchange, const char *path, const char *method,
@@ -153,8 +250,12 @@ static bool call_route(struct exchange *exchange, const char *path, const char *
         return refuse(fault, FAULT_NOT_FOUND,
                       "there is no such path; try /api/segment/get/<tag> or /api/snowflake/get");
     }
-    if (!check_method(exchange, method, fault) ||
-        !check_body_length(exchange->body_length, fault)) {
+    if (strcmp(method, "GET") != 0 && !exchange->is_head &&
+        strcmp(method, third_method(route)) != 0) {
+        refuse_method(exchange, route);
+        return true;
+    }
+    if (!check_body_length(exchange->body_length, fault)) {
         return false;
     }
     char argument[EXCHANGE_TARGET_MAX];
@@ -168,7 +269,7 @@ static bool call_route(struct exchange *exchange, const char *path, const char *
                                                     route->needs, (struct text){0}, fault)) {
         return false;
     }
-    if (exchange->body) {
+    if (exchange->body && !exchange->is_put) {
         exchange->posted = form_parse((struct text){exchange->body, exchange->body_length});
     }
     route->answer(exchange);
@@ -185,6 +286,7 @@ enum MHD_Result exchange_advance(struct exchange *exchange, const char *path, co
     if (exchange->phase == EXCHANGE_AWAITING_HEAD) {
         exchange->phase = EXCHANGE_READING_BODY;
         exchange->is_head = strcmp(method, "HEAD") == 0;
+        exchange->is_put = strcmp(method, "PUT") == 0;
         if (check_head(exchange, path, version, &fault)) {
             return MHD_YES;
         }

@@ -29,10 +29,13 @@ struct form *form_parse(struct text encoded)
     struct form *form =
         allocated(malloc(sizeof *form + most * sizeof *form->fields + encoded.length));
     char *out = (char *)&form->fields[most];
-    for (form->count = 0; encoded.data; form->count++) {
+    for (form->count = 0; encoded.data;) {
         struct text pair = text_cut(&encoded, '&');
-        form->fields[form->count].name = decode(text_cut(&pair, '='), &out);
-        form->fields[form->count].value = decode(pair, &out);
+        if (pair.length > 0) {
+            struct field *field = &form->fields[form->count++];
+            field->name = decode(text_cut(&pair, '='), &out);
+            field->value = decode(pair, &out);
+        }
     }
     return form;
 }
@@ -45,4 +48,9 @@ struct text form_get(const struct form *form, const char *name)
         }
     }
     return (struct text){0};
+}
+
+struct text form_name(const struct form *form, size_t index)
+{
+    return form && index < form->count ? form->fields[index].name : (struct text){0};
 }

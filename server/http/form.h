@@ -13,4 +13,7 @@ struct form *form_parse(struct text encoded);
 /* The first value given for `name`. It is absent if there is none, or if `form` is NULL. */
 struct text form_get(const struct form *form, const char *name);
 
+/* The name of each field in turn, for an `index` from 0, and then absent text. */
+struct text form_name(const struct form *form, size_t index);
+
 #endif

@@ -47,6 +47,9 @@ static enum MHD_Result survey_header(void *context, enum MHD_ValueKind kind, con
         read_accept(value, survey->head);
     } else if (text_is_caseless(name, "Authorization")) {
         survey->head->authorization = value;
+    } else if (text_is_caseless(name, "Idempotency-Key")) {
+        survey->head->idempotency_key = value;
+        survey->head->idempotency_keys++;
     } else if (text_is_caseless(name, "Content-Type")) {
         survey->head->has_form =
             text_is_caseless(text_trim(text_cut(&value, ';')), "application/x-www-form-urlencoded");

@@ -13,7 +13,8 @@ enum {
 };
 
 struct head {
-    struct text authorization;
+    struct text authorization, idempotency_key;
+    int idempotency_keys;
     int64_t content_length; /* 0 if there is none */
     bool has_form;
     bool accepts_json, accepts_text; /* by name, and not by a wildcard */

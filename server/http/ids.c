@@ -59,13 +59,14 @@ static void render_list(struct exchange *exchange, const struct result *result)
     }
     bool dashes = !chose_other(exchange, &uuid_dashes);
     if (chose_other(exchange, &format)) {
-        reply_ids(exchange, REPLY_JSON, &result->ids, &json_list, dashes);
+        reply_ids(exchange, REPLY_JSON, result, &json_list, dashes);
     } else if (exchange_parameter(exchange, "count").data) {
-        reply_ids(exchange, REPLY_TEXT, &result->ids, &lines, dashes);
+        reply_ids(exchange, REPLY_TEXT, result, &lines, dashes);
     } else {
-        bool is_uuid = result->ids.mode == LEAF_UUID7 || result->ids.mode == LEAF_UUID4;
-        reply_ids(exchange, is_uuid ? REPLY_TEXT : reply_type_of_number(exchange), &result->ids,
-                  &alone, dashes);
+        bool is_text =
+            result->form || result->ids.mode == LEAF_UUID7 || result->ids.mode == LEAF_UUID4;
+        reply_ids(exchange, is_text ? REPLY_TEXT : reply_type_of_number(exchange), result, &alone,
+                  dashes);
     }
 }
 
@@ -86,7 +87,31 @@ void ids_answer_segment(struct exchange *exchange)
 
 void ids_answer_sequence(struct exchange *exchange)
 {
-    answer_list(exchange, request_for(exchange, LEAF_SEQUENCE));
+    struct request request = request_for(exchange, LEAF_SEQUENCE);
+    struct fault fault;
+    if (exchange_idempotency_key(exchange, &request.idempotency_key, &fault)) {
+        answer_list(exchange, request);
+    } else {
+        reply_fault(exchange, &fault);
+    }
+}
+
+/* A mistyped parameter could number an invoice for the wrong day, so none is ignored. */
+void ids_answer_by_rule(struct exchange *exchange)
+{
+    static const char *const parameters[] = {"count", "format", "key", "date", NULL};
+    struct request request = request_for(exchange, LEAF_SEGMENT);
+    request.by_rule = true;
+    request.key = exchange_parameter(exchange, "key");
+    struct text date = exchange_parameter(exchange, "date");
+    struct fault fault;
+    if (exchange_check_parameters(exchange, parameters, &fault) &&
+        exchange_idempotency_key(exchange, &request.idempotency_key, &fault) &&
+        (!date.data || request_read_date(&request, date, &fault))) {
+        answer_list(exchange, request);
+    } else {
+        reply_fault(exchange, &fault);
+    }
 }
 
 void ids_answer_snowflake(struct exchange *exchange)

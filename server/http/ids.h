@@ -4,6 +4,7 @@
 
 struct exchange;
 
+void ids_answer_by_rule(struct exchange *exchange);
 void ids_answer_segment(struct exchange *exchange);
 void ids_answer_sequence(struct exchange *exchange);
 void ids_answer_opaque(struct exchange *exchange);

@@ -78,8 +78,6 @@ void reply_fault_unreported(struct exchange *exchange, const struct fault *fault
             reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"leafd\"");
         }
         reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"leafd\"");
-    } else if (kind->http_status == MHD_HTTP_METHOD_NOT_ALLOWED) {
-        reply_add_header(exchange, MHD_HTTP_HEADER_ALLOW, "GET, HEAD, POST");
     } else if (kind->http_status == MHD_HTTP_SERVICE_UNAVAILABLE) {
         reply_add_header(exchange, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     }
@@ -91,15 +89,26 @@ void reply_fault(struct exchange *exchange, const struct fault *fault)
     reply_fault_unreported(exchange, fault);
 }
 
-static struct MHD_Response *short_response(struct reply *reply, const char *type,
+/* A pattern holds users' text, which a browser must not take for a page. */
+static void guard(struct MHD_Response *response, bool patterned)
+{
+    if (patterned) {
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    }
+}
+
+static struct MHD_Response *short_response(struct reply *reply, const char *type, bool patterned,
                                            struct id_writer *writer)
 {
     size_t length = id_writer_write(writer, reply->kept.body, sizeof reply->kept.body);
-    if (!reply->kept.response || reply->kept.length != length || reply->kept.type != type) {
+    if (!reply->kept.response || reply->kept.length != length || reply->kept.type != type ||
+        reply->kept.patterned != patterned) {
         reply_free(reply);
         reply->kept.response = labelled(
             MHD_create_response_from_buffer(length, reply->kept.body, MHD_RESPMEM_PERSISTENT),
             type);
+        guard(reply->kept.response, patterned);
+        reply->kept.patterned = patterned;
         reply->kept.type = type;
         reply->kept.length = length;
     }
@@ -115,6 +124,7 @@ static struct MHD_Response *whole_response(const char *type, struct id_writer *w
 struct stream {
     struct exchange *exchange;
     struct id_writer writer;
+    leaf_form form;
 };
 
 static ssize_t write_chunk(void *context, uint64_t position, char *out, size_t room)
@@ -125,28 +135,40 @@ static ssize_t write_chunk(void *context, uint64_t position, char *out, size_t r
     return (ssize_t)id_writer_write(&stream->writer, out, room);
 }
 
-static struct MHD_Response *streamed_response(struct exchange *exchange, const char *type,
-                                              const struct id_writer *writer)
+/* Returns what the writer is to use: a copy in `room`, or NULL. */
+static const leaf_form *form_for(const struct result *result, const char *type, leaf_form *room)
 {
-    struct stream *stream = allocated(malloc(sizeof *stream));
-    *stream = (struct stream){exchange, *writer};
-    return labelled(
-        MHD_create_response_from_callback(writer->left, CHUNK_BYTES, write_chunk, stream, free),
-        type);
+    if (!result->form) {
+        return NULL;
+    }
+    *room = *result->form;
+    if (strcmp(type, REPLY_JSON) == 0) {
+        id_form_escape_json(room);
+    }
+    return room;
 }
 
-void reply_ids(struct exchange *exchange, const char *type, const leaf_ids *ids,
+void reply_ids(struct exchange *exchange, const char *type, const struct result *result,
                const struct id_style *style, bool dashes)
 {
+    leaf_form form;
     struct id_writer writer;
-    id_writer_start(&writer, ids, NULL, style, dashes);
+    id_writer_start(&writer, &result->ids, form_for(result, type, &form), style, dashes);
     struct MHD_Response *response;
     if (writer.left <= sizeof exchange->reply.kept.body) {
-        response = short_response(&exchange->reply, type, &writer);
+        response = short_response(&exchange->reply, type, result->form != NULL, &writer);
     } else if (writer.left <= CHUNK_BYTES) {
         response = whole_response(type, &writer);
+        guard(response, result->form != NULL);
     } else {
-        response = streamed_response(exchange, type, &writer);
+        struct stream *stream = allocated(malloc(sizeof *stream));
+        stream->exchange = exchange;
+        id_writer_start(&stream->writer, &result->ids, form_for(result, type, &stream->form), style,
+                        dashes);
+        response = labelled(
+            MHD_create_response_from_callback(writer.left, CHUNK_BYTES, write_chunk, stream, free),
+            type);
+        guard(response, result->form != NULL);
     }
     set_response(exchange, MHD_HTTP_OK, response);
 }

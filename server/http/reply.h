@@ -12,6 +12,7 @@
 #define REPLY_JSON "application/json"
 
 struct exchange;
+struct result;
 
 /* Copies `body`. */
 void reply_bytes(struct exchange *exchange, unsigned status, const char *type, struct text body);
@@ -24,7 +25,7 @@ void reply_lent(struct exchange *exchange, unsigned status, const char *type, st
 void reply_object(struct exchange *exchange, unsigned status, json_t *json);
 
 /* Status 200. A long answer is written piece by piece, as the caller reads it. `type` is static. */
-void reply_ids(struct exchange *exchange, const char *type, const leaf_ids *ids,
+void reply_ids(struct exchange *exchange, const char *type, const struct result *result,
                const struct id_style *style, bool dashes);
 
 /* The type for one number with nothing around it, which is both text and JSON. Spring makes a Long
@@ -52,6 +53,7 @@ struct reply {
         struct MHD_Response *response;
         const char *type;
         size_t length;
+        bool patterned;
         char body[56];
     } kept;
 };

@@ -5,12 +5,14 @@
 #include "page.h"
 #include "probes.h"
 #include "reports.h"
+#include "tags.h"
 #include "tinyid.h"
 
 /* Searched from the top, so the busiest come first. */
 const struct route routes[] = {
     {TEXT("/api/segment/get/<tag>"), ids_answer_segment, GRANT_NONE},
     {TEXT("/api/snowflake/get/<anything>"), ids_answer_snowflake, GRANT_NONE},
+    {TEXT("/api/id/<tag>"), ids_answer_by_rule, GRANT_NONE},
     {TEXT("/api/sequence/get/<tag>"), ids_answer_sequence, GRANT_NONE},
     {TEXT("/api/opaque/get/<tag>"), ids_answer_opaque, GRANT_NONE},
     {TEXT("/api/uuid/get"), ids_answer_uuid, GRANT_NONE},
@@ -21,6 +23,7 @@ const struct route routes[] = {
     {TEXT("/tinyid/id/nextSegmentIdSimple"), tinyid_answer_segment_simply, GRANT_NONE},
     {TEXT("/api/snowflake/decode/<id>"), decode_answer, GRANT_SNOWFLAKE},
     {TEXT("/decodeSnowflakeId"), decode_answer_as_leaf, GRANT_SNOWFLAKE},
+    {TEXT("/api/tags/<tag>"), tags_answer, GRANT_ADMIN},
     {TEXT("/healthz"), probe_answer_health, GRANT_NONE},
     {TEXT("/readyz"), probe_answer_readiness, GRANT_NONE},
     {TEXT("/actuator/health"), probe_answer_as_spring, GRANT_NONE},

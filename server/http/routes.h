@@ -9,8 +9,8 @@ struct exchange;
 struct route {
     /* A path that ends in /<name> takes whatever comes there, or nothing, as its argument. */
     struct text path;
-    /* Runs on the loop, for GET, HEAD and POST alike. It ends by calling one of reply.h, or
-     * exchange_take or exchange_defer. */
+    /* Runs on the loop, for GET, HEAD and POST alike, or with GRANT_ADMIN for PUT in place of POST.
+     * It ends by calling one of reply.h, or exchange_take or exchange_defer. */
     void (*answer)(struct exchange *exchange);
     /* Checked before `answer`, unless it is GRANT_NONE. Taking IDs has its own check. */
     enum grant needs;

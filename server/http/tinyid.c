@@ -57,7 +57,7 @@ static bool render_failure_simply(struct exchange *exchange, const struct fault 
 static void render_ids(struct exchange *exchange, const struct result *result)
 {
     if (!render_failure(exchange, &result->fault)) {
-        reply_ids(exchange, REPLY_JSON, &result->ids, &envelope, false);
+        reply_ids(exchange, REPLY_JSON, result, &envelope, false);
     }
 }
 
@@ -65,7 +65,7 @@ static void render_ids_simply(struct exchange *exchange, const struct result *re
 {
     if (!render_failure_simply(exchange, &result->fault)) {
         const char *type = result->ids.count == 1 ? reply_type_of_number(exchange) : REPLY_TEXT;
-        reply_ids(exchange, type, &result->ids, &commas, false);
+        reply_ids(exchange, type, result, &commas, false);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What all threads of the server share. Only `draining` changes while the loops run. */
+/* What all threads of the server share. Only its atomics change while the loops run. */
 #ifndef SERVER_NET_SERVER_H
 #define SERVER_NET_SERVER_H
 
@@ -19,6 +19,7 @@ struct server {
     size_t loop_count;
     int64_t connections_max;
     atomic_bool draining; /* a stop was asked for, so callers should move to another node */
+    atomic_int errands;   /* requests to /api/tags that are under way */
 };
 
 enum server_state {

@@ -11,6 +11,8 @@ struct parked {
     struct result result;
     leaf_request wanted; /* to say what was refused, if it is */
     char tag[LEAF_TAG_BYTES_MAX];
+    leaf_form form; /* the node fills it in, if the rule is to choose */
+    bool by_rule;
 };
 
 static int count_max(const struct request *request)
@@ -100,9 +102,17 @@ static void keep_wanted(struct parked *parked, const leaf_request *wanted)
     }
 }
 
+static const leaf_form *form_of(const struct parked *parked, const struct result *result)
+{
+    return parked->by_rule && result->fault.code == FAULT_NONE && parked->form.patterned
+               ? &parked->form
+               : NULL;
+}
+
 static void resume(struct loop *loop, struct letter *letter)
 {
     struct parked *parked = (struct parked *)letter;
+    parked->result.form = form_of(parked, &parked->result);
     count_result(loop, &parked->wanted, &parked->result);
     parked->done(parked->context, &parked->result);
     free(parked);
@@ -113,7 +123,6 @@ static void resume(struct loop *loop, struct letter *letter)
 static void post_result(void *context, const leaf_ids *ids, const leaf_error *error)
 {
     struct parked *parked = context;
-    parked->result.form = NULL;
     if (ids) {
         parked->result.ids = *ids;
         parked->result.fault.code = FAULT_NONE;
@@ -146,8 +155,20 @@ enum request_progress request_take(struct loop *loop, const struct request *requ
         .done = post_result,
         .context = loop->spare_parked,
     };
+    const leaf_details details = {
+        .key = request->key.data,
+        .key_length = request->key.length,
+        .idempotency_key = request->idempotency_key.data,
+        .idempotency_key_length = request->idempotency_key.length,
+        .date = request->date,
+        .form = request->by_rule ? &loop->spare_parked->form : NULL,
+        .may_hold_key = request->may_hold_key,
+        .starts = request->starts,
+        .start_after = request->start_after,
+    };
+    loop->spare_parked->by_rule = request->by_rule;
     leaf_error error;
-    switch (leaf_take(loop->server->node, &wanted, &result->ids, &error)) {
+    switch (leaf_take_with(loop->server->node, &wanted, &details, &result->ids, &error)) {
     case LEAF_PENDING:
         loop->spare_parked->done = done;
         loop->spare_parked->context = context;
@@ -157,6 +178,7 @@ enum request_progress request_take(struct loop *loop, const struct request *requ
         return REQUEST_PARKED;
     case LEAF_OK:
         result->fault.code = FAULT_NONE;
+        result->form = form_of(loop->spare_parked, result);
         break;
     default:
         fault_from_error(&result->fault, &error);

@@ -38,9 +38,14 @@ def resolved(part):
 OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()}
 
 
-def call(node, path, method="GET", accept="*/*", **values):
+ADMIN = "/api/tags/{tag}"
+ADDITION = resolved(DOCUMENT["paths"][ADMIN]["put"])
+TOKEN = "the-test-of-the-description"
+
+
+def call(node, path, method="GET", accept="*/*", body=None, headers={}, **values):
     """Asserts that the answer is as described, and returns its status and body."""
-    operation, target = OPERATIONS[path], path
+    operation, target = ADDITION if method == "PUT" else OPERATIONS[path], path
     for parameter in operation.get("parameters", []):
         name = parameter["name"]
         if parameter.get("required"):
@@ -48,7 +53,8 @@ def call(node, path, method="GET", accept="*/*", **values):
         if parameter["in"] == "path":
             target = target.replace("{%s}" % name, values.pop(name))
     target += "?" + urlencode(values)
-    node.request(method, target, headers={"Accept": accept})
+    node.request(method, target, body and json.dumps(body),
+                 {"Accept": accept, "Authorization": f"Bearer {TOKEN}", **headers})
     answer = node.getresponse()
     body = answer.read().decode()
     responses = operation["responses"]
@@ -87,7 +93,7 @@ def it_has_the_error_codes_of_the_server(node):
 
 def every_path_answers_as_described(node):
     for path in OPERATIONS:
-        for method in "GET", "POST":
+        for method in ["GET"] if path == ADMIN else ["GET", "POST"]:
             assert call(node, path, method)[0] < 400, path
         assert call(node, path, accept="application/json")[0] < 400, path
 
@@ -118,6 +124,23 @@ def failures_answer_as_described(node):
     assert call(node, "/api/segment/get/{tag}", tag="spent", count=100)[0] == 409
 
 
+def a_tag_is_added_and_numbered_as_described(node):
+    content = ADDITION["requestBody"]["content"]["application/json"]
+    jsonschema.validate(content["example"], content["schema"])
+    for status in 201, 200:
+        assert call(node, ADMIN, "PUT", body=content["example"], tag="invoice")[0] == status
+    assert call(node, ADMIN, "PUT", body=content["example"])[0] == 409
+    listed = call(node, ADMIN, "PUT", body={"colour": 1})[1]["message"].split("; use ")[1]
+    assert re.split(", | or ", listed) == list(content["schema"]["properties"])
+
+    asked = {"tag": "invoice", "key": "a", "date": "2026-12-31"}
+    once = {"Idempotency-Key": "sale"}
+    assert call(node, "/api/id/{tag}", headers=once, **asked) == (200, "a/2026/0001")
+    assert call(node, "/api/id/{tag}", format="json", **asked) == (200, {"ids": ["a/2026/0002"]})
+    assert call(node, "/api/id/{tag}", headers=once, count=2, **asked)[0] == 422
+    assert call(node, "/api/segment/get/{tag}", tag="invoice")[0] == 409
+
+
 def the_status_of_a_tag_in_use_is_as_described(node):
     deadline = time.monotonic() + 30
     while not call(node, "/api/status")[1]["tag_summary"]["shortest_runway"]:
@@ -134,6 +157,7 @@ TESTS = [
     every_described_value_is_accepted,
     values_beyond_the_described_ones_are_refused,
     failures_answer_as_described,
+    a_tag_is_added_and_numbered_as_described,
     the_status_of_a_tag_in_use_is_as_described,
 ]
 
@@ -154,7 +178,10 @@ def main(folder):
     for tag in ["orders"], ["unused"], ["spent", "--start", str(2**63 - 10)]:
         subprocess.run([BUILD / "leafctl", *store, "tag", "add", *tag], env=environment,
                        check=True, capture_output=True)
-    command = [BUILD / "leafd", *store, "--listen", "127.0.0.1:0", "--timeout", "20s"]
+    tokens = Path(folder, "tokens")
+    tokens.write_text(f"{TOKEN} * @snowflake @uuid @status @admin\n")
+    command = [BUILD / "leafd", *store, "--listen", "127.0.0.1:0", "--timeout", "20s",
+               "--auth-file", tokens]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as leafd:
         try:
             line = next(line for line in leafd.stderr if "listening on" in line)

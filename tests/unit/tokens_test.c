@@ -65,6 +65,19 @@ TEST(what_anonymous_may_use_every_known_token_may_too)
     ck_assert_int_eq(ask(tokens, "wrong", GRANT_TAG, "open"), FAULT_UNAUTHORIZED);
 }
 
+TEST(admin_is_only_for_a_secret_token_that_names_it)
+{
+    struct tokens *tokens = parsed("anonymous *\nshop * @status\ndeploy @admin\n");
+    ck_assert_int_eq(ask(tokens, "deploy", GRANT_ADMIN, ""), FAULT_NONE);
+    ck_assert_int_eq(ask(tokens, "shop", GRANT_ADMIN, ""), FAULT_FORBIDDEN);
+    ck_assert_int_eq(ask(tokens, "", GRANT_ADMIN, ""), FAULT_UNAUTHORIZED);
+    ck_assert_int_eq(ask(NULL, "deploy", GRANT_ADMIN, ""), FAULT_DISABLED);
+    struct fault fault;
+    ck_assert(!tokens_parse("tokens", text_of("a b\nanonymous * @admin"), &tokens, &fault));
+    assert_contains(fault.message, "tokens:2: anonymous cannot have @admin");
+    ck_assert(!tokens_parse("tokens", text_of("Anonymous @admin"), &tokens, &fault));
+}
+
 static const char *const untidy_files[] = {
     "one a\ntwo b",
     "\xEF\xBB\xBFone a\r\ntwo b\r\n",
