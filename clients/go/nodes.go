@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	rest = 10 * time.Second
+	rest  = 10 * time.Second
+	pause = 50 * time.Millisecond
 	// While others remain to be tried, a node gets at most one such share of the timeout.
 	shares = 5
 	// A firewall may silently forget a connection that has been idle for longer.
@@ -30,9 +31,9 @@ const (
 )
 
 var (
-	urlPattern   = regexp.MustCompile(`^https?://[^@?#\s]+$`)
-	tokenPattern = regexp.MustCompile(`^[!-~]*$`)
-	codePattern  = regexp.MustCompile(`^[a-z_]+$`)
+	urlPattern     = regexp.MustCompile(`^https?://[^@?#\s]+$`)
+	visiblePattern = regexp.MustCompile(`^[!-~]*$`)
+	codePattern    = regexp.MustCompile(`^[a-z_]+$`)
 )
 
 // nodes chooses the node to ask, and passes over those that fail.
@@ -53,6 +54,8 @@ type request struct {
 	path      string
 	unhurried bool // nobody waits for it
 	accept    func(answer) bool
+	// With one, it goes on until the timeout, since giving up could leave a gap.
+	idempotencyKey string
 }
 
 type answer struct {
@@ -76,7 +79,7 @@ func newNodes(config Config) (*nodes, error) {
 	if len(config.Nodes) == 0 {
 		return nil, errors.New("leafd: name at least one node")
 	}
-	if !tokenPattern.MatchString(n.token) {
+	if !visiblePattern.MatchString(n.token) {
 		return nil, errors.New("leafd: the token must be visible ASCII characters")
 	}
 	for _, address := range config.Nodes {
@@ -116,14 +119,15 @@ func (n *nodes) ended(ctx context.Context) error {
 
 // get asks until the request accepts an answer.
 func (n *nodes) get(ctx context.Context, r request) error {
-	if err := n.ended(ctx); err != nil {
-		return err
-	}
 	deadline := time.Now().Add(n.timeout)
 	share := n.timeout / time.Duration(clamp(int64(len(n.urls)), shares, math.MaxInt64))
 	queue := n.inOrder(r.unhurried)
-	var problems []string
+	insists := r.idempotencyKey != ""
+	problems := map[string]error{}
 	for left := n.timeout; left > 0 && len(queue) > 0; left = time.Until(deadline) {
+		if err := n.ended(ctx); err != nil {
+			return err
+		}
 		node := queue[0]
 		if queue = queue[1:]; len(queue) > 0 && share < left {
 			left = share
@@ -142,12 +146,22 @@ func (n *nodes) get(ctx context.Context, r request) error {
 			return err
 		}
 		n.note(node, true)
-		problems = append(problems, node+": "+err.Error())
-		if errors.Is(err, context.DeadlineExceeded) {
-			queue = append(queue, node) // it may only be slow
+		_, failedBefore := problems[node]
+		problems[node] = err
+		if insists || errors.Is(err, context.DeadlineExceeded) {
+			queue = append(queue, node) // a silent one may only be slow
+		}
+		if insists && failedBefore {
+			time.Sleep(pause)
 		}
 	}
-	return &Error{"unavailable", "no node could serve: " + strings.Join(problems, "; ")}
+	var causes []string
+	for _, node := range n.urls {
+		if problem := problems[node]; problem != nil {
+			causes = append(causes, node+": "+problem.Error())
+		}
+	}
+	return &Error{"unavailable", "no node could serve: " + strings.Join(causes, "; ")}
 }
 
 // ask returns an *Error if the request is at fault, and any other error if the node is.
@@ -160,6 +174,9 @@ func (n *nodes) ask(ctx context.Context, node string, r request, patience time.D
 	}
 	if n.token != "" {
 		get.Header.Set("Authorization", "Bearer "+n.token)
+	}
+	if r.idempotencyKey != "" {
+		get.Header.Set("Idempotency-Key", r.idempotencyKey)
 	}
 	// Unlike an http.Client, this follows no redirect.
 	response, err := n.transport.Load().RoundTrip(get)

@@ -9,6 +9,15 @@ export interface Options {
   reserveFor?: number | undefined;
 }
 
+export interface IdOptions {
+  /** Names the counter of a keyed tag. */
+  key?: string | undefined;
+  /** Numbers for another day, written as 2026-12-31. */
+  date?: string | undefined;
+  /** Replaces the call's own idempotency key, so that a later call can get the same answer. */
+  idempotencyKey?: string | undefined;
+}
+
 /** Takes IDs from leafd nodes. Make one for the process. */
 export class Client {
   /** `nodes` are URLs, the preferred first. None is contacted until it is needed. */
@@ -19,6 +28,12 @@ export class Client {
 
   /** Asks a node for one snowflake ID. */
   snowflake(): Promise<bigint>;
+
+  /** Asks a node for one ID, as the tag's rule spells it. */
+  id(tag: string, options?: IdOptions): Promise<string>;
+
+  /** Asks for several. It retries until the timeout, under one idempotency key. */
+  ids(tag: string, count: number, options?: IdOptions): Promise<string[]>;
 
   /**
    * Forgets every ID and connection that is held. A process that is restored from a snapshot must

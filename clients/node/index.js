@@ -1,8 +1,9 @@
 // index.d.ts describes what is exported.
+import { randomBytes } from "node:crypto";
 import { LeafError, Nodes, parseId } from "./nodes.js";
 import { Tag } from "./tag.js";
 
-/** @import { Client as Described, Options } from "./index.js" */
+/** @import { Client as Described, IdOptions, Options } from "./index.js" */
 
 export { LeafError };
 
@@ -40,6 +41,34 @@ export class Client {
     return this.#nodes.get("/api/snowflake/get?format=json", ({ ids }) =>
       parseId(Array.isArray(ids) && ids.length === 1 && ids[0]),
     );
+  }
+
+  /**
+   * @param {string} tag
+   * @param {IdOptions} [options]
+   */
+  async id(tag, options) {
+    return (await this.ids(tag, 1, options))[0];
+  }
+
+  /**
+   * @param {string} tag
+   * @param {number} count
+   * @param {IdOptions} [options]
+   */
+  async ids(tag, count, { key, date, idempotencyKey } = {}) {
+    const query = new URLSearchParams({ format: "json", count: String(count) });
+    if (key != null) query.set("key", key);
+    if (date != null) query.set("date", date);
+    // The copies of a snapshot share the random generator's state, but not the time.
+    idempotencyKey ||= `${randomBytes(16).toString("hex")}-${process.hrtime.bigint()}`;
+    /** @param {import("./nodes.js").Answer} answer */
+    const read = ({ ids }) => {
+      const whole = Array.isArray(ids) && ids.length === +count;
+      if (whole && ids.every((id) => typeof id === "string")) return ids;
+      throw new Error("not the IDs that were asked for");
+    };
+    return this.#nodes.get(`/api/id/${encodeURIComponent(tag)}?${query}`, read, { idempotencyKey });
   }
 
   drop() {

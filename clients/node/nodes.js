@@ -1,8 +1,11 @@
 import http from "node:http";
 import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 
 const REST_MS = 10_000;
+const PAUSE_MS = 50;
+const VISIBLE = /^[!-~]*$/;
 // While others remain to be tried, a node gets at most one such share of the timeout.
 const SHARES = 5;
 // A firewall may silently forget a connection that has been idle for longer.
@@ -70,7 +73,7 @@ export class Nodes {
    */
   constructor(urls, token, tls, timeout) {
     if (urls.length === 0) throw new TypeError("name at least one node");
-    if (!/^[!-~]*$/.test(token)) throw new TypeError("the token must be visible ASCII characters");
+    if (!VISIBLE.test(token)) throw new TypeError("the token must be visible ASCII characters");
     this.#all = urls.map((url) => new Node(url, tls));
     this.#headers = token ? { Authorization: `Bearer ${token}` } : {};
     this.timeout = timeout;
@@ -78,22 +81,27 @@ export class Nodes {
 
   /**
    * Gives the first answer that `read` accepts. A call in the background does not keep the process
-   * alive, and nobody waits for an unhurried one.
+   * alive, and nobody waits for an unhurried one. One with an idempotency key goes on until the
+   * timeout, since giving up could leave a gap.
    * @template T
    * @param {string} path
    * @param {(answer: Answer) => T} read
    * @returns {Promise<T>}
    */
-  async get(path, read, { background = false, unhurried = false } = {}) {
-    this.requireOpen();
+  async get(path, read, { background = false, unhurried = false, idempotencyKey = "" } = {}) {
+    if (!VISIBLE.test(idempotencyKey)) {
+      throw new LeafError("bad_request", "the idempotency key must be visible ASCII characters");
+    }
+    const once = idempotencyKey ? { "Idempotency-Key": idempotencyKey } : {};
     const deadline = performance.now() + this.timeout;
     const share = this.timeout / Math.max(SHARES, this.#all.length);
     const queue = this.#inOrder(unhurried);
     const problems = new Map();
     for (let node, now; (now = performance.now()) < deadline && (node = queue.shift()); ) {
+      this.requireOpen();
       const until = queue.length > 0 ? Math.min(deadline, now + share) : deadline;
       try {
-        const reply = await node.get(path, this.#headers, until, background);
+        const reply = await node.get(path, { ...this.#headers, ...once }, until, background);
         const value = read(answerOf(reply));
         // A draining node ends each connection.
         node.failedAt = reply.closing ? performance.now() : 0;
@@ -102,8 +110,10 @@ export class Nodes {
         if (problem instanceof LeafError) throw problem;
         this.requireOpen();
         node.failedAt = performance.now();
+        // A silent one may only be slow.
+        if (idempotencyKey || problem instanceof Silence) queue.push(node);
+        if (idempotencyKey && problems.has(node)) await sleep(PAUSE_MS);
         problems.set(node, `${node.url}: ${problem}`);
-        if (problem instanceof Silence) queue.push(node); // it may only be slow
       }
     }
     throw new LeafError("unavailable", `no node could serve: ${[...problems.values()].join("; ")}`);

@@ -1,9 +1,10 @@
 """A process that uses one language's client on request.
 
 A driver's arguments are a token, a file of authorities, the timeout and reserve in milliseconds,
-and the nodes. It prints "ready", or why it refuses them. Each line "NUMBER VERB TAG COUNT" is then
-run on a thread of its own, and answered by "NUMBER ok ID..." or "NUMBER error CODE MESSAGE". At the
-end of its input it returns from its main function, with the client left open.
+and the nodes. It prints "ready", or why it refuses them. Each line is then run on a thread of its
+own: "NUMBER VERB TAG COUNT KEY DATE IDEMPOTENCY-KEY", where the last three may be empty. The answer
+is "NUMBER ok ID..." or "NUMBER error CODE MESSAGE". At the end of its input it returns from its
+main function, with the client left open.
 """
 import subprocess
 import threading
@@ -35,18 +36,18 @@ class Caller:
             if not answer.done():
                 answer.set_exception(AssertionError("the driver has ended"))
 
-    def begin(self, verb, count=1, tag="orders"):
+    def begin(self, verb, count=1, tag="orders", key="", date="", once=""):
         """Returns a function that waits for the IDs, and checks that none was seen before."""
         self.answers.append(answer := Future())
-        print(len(self.answers) - 1, verb, quote(tag, safe=""), count, file=self.process.stdin,
-              flush=True)
+        words = len(self.answers) - 1, verb, tag, count, key, date, once
+        print(*(quote(str(word), safe="") for word in words), file=self.process.stdin, flush=True)
 
         def finish():
             verdict, _, rest = answer.result(PATIENCE).partition(" ")
             if verdict == "error":
                 raise Refusal(*rest.split(" ", 1))
-            ids = list(map(int, rest.split()))
-            seen = self.issued[tag]
+            ids = list(map(str if verb == "id" else int, rest.split()))
+            seen = set() if once else self.issued[tag]
             expected = len(seen) + count
             seen.update(ids)
             assert len(ids) == count and len(seen) == expected, f"{expected - len(seen)} repeats"
@@ -59,6 +60,9 @@ class Caller:
 
     def next(self, count=1, tag="orders"):
         return self.take("next", count, tag)
+
+    def id(self, tag, count=1, **options):
+        return self.begin("id", count, tag, **options)()
 
     def drop(self):
         self.take("drop", 0)

@@ -1,8 +1,10 @@
 """What every client must do. A caller checks each ID against all others of the same test."""
 import json
+import re
 import signal
 import time
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 from caller import Refusal
 from stage import run, wait_until
@@ -281,6 +283,82 @@ def a_busy_process_outlasts_the_loss_of_every_node(stage):
     refusal("unavailable", caller.next, 1_000_000)
     node.start()
     caller.next()
+
+
+# IDs by a tag's rule
+
+def idempotency_key(head):
+    return re.search(r"(?im)^idempotency-key: (\S+)", head)[1]
+
+
+def add_invoices(stage):
+    stage.add_tag("invoice", "--pattern", "{key}/{YYYY}/{0000}", "--keyed", "--restart", "year",
+                  "--zone", "Europe/Berlin")
+
+
+@case()
+def a_rules_ids_go_by_key_date_and_count(stage):
+    add_invoices(stage)
+    caller = stage.caller(stage.node())
+    assert caller.id("orders") == ["1"]
+    assert caller.id("invoice", key="acme", date="2026-12-31") == ["acme/2026/0001"]
+    assert caller.id("invoice", key="acme", date="2027-01-01") == ["acme/2027/0001"]
+    assert caller.id("invoice", 2, key='订&+"', date="2026-06-01") == [
+        '订&+"/2026/0001', '订&+"/2026/0002']
+    refusal("bad_request", caller.id, "invoice")
+    refusal("bad_request", caller.id, "orders", key="acme")
+    refusal("unknown_tag", caller.id, "mistyped")
+
+
+@case()
+def a_rules_ids_have_no_gap_though_answers_are_lost(stage):
+    def lose_the_answer(head):
+        first.get(head.split()[1], {"Idempotency-Key": idempotency_key(head)})
+        return ""
+
+    add_invoices(stage)
+    first, second = stage.node(), stage.node()
+    lossy = stage.impostor(lose_the_answer)
+    ids = [stage.caller(lossy, second).id("invoice", key="a", date="2027-01-04") for _ in range(3)]
+    assert ids == [["a/2027/0001"], ["a/2027/0002"], ["a/2027/0003"]] and len(lossy.heads) == 3
+
+
+@case()
+def a_rules_id_is_given_again_for_the_callers_own_idempotency_key(stage):
+    add_invoices(stage)
+    caller = stage.caller(stage.node())
+    for _ in range(2):
+        assert caller.id("invoice", key="a", date="2027-01-04", once="sale-1") == ["a/2027/0001"]
+
+
+@case()
+def id_retries_under_one_key_and_each_call_has_its_own(stage):
+    answers = iter([
+        "", http(503, "{}"), http(200, '{"ids":["a"]}'), http(200, '{"ids":["a\\"","\\u8ba2"]}'),
+        http(200, '{"ids":["c"]}'), http(422, '{"error":"mismatch","message":"no"}')])
+    impostor = stage.impostor(lambda head: next(answers))
+    caller = stage.caller(impostor)
+    assert caller.id("a/b", 2, key="k &+=", date="2026-12-31") == ['a"', "订"]
+    assert caller.id("orders") == ["c"]
+    refusal("mismatch", caller.id, "orders", once="sale-1")
+    refusal("bad_request", caller.id, "orders", once="a\r\nX: y")
+    *retried, second, given = map(idempotency_key, impostor.heads)
+    assert retried == [retried[0]] * 4 and second != retried[0] and given == "sale-1"
+    path, query = impostor.heads[0].split()[1].split("?")
+    assert (path, dict(parse_qsl(query))) == (
+        "/api/id/a%2Fb", {"format": "json", "count": "2", "key": "k &+=", "date": "2026-12-31"})
+
+
+@case()
+def id_retries_at_a_modest_pace_until_the_timeout_or_a_close(stage):
+    impostor = stage.impostor(lambda head: "")
+    refusal("unavailable", stage.caller(impostor, timeout=1).id, "orders")
+    assert len(impostor.heads) < 30
+    caller = stage.caller(impostor)
+    waiting = caller.begin("id")
+    wait_until(lambda: len(impostor.heads) > 35)
+    caller.close()
+    refusal("closed", waiting)
 
 
 # Errors and settings

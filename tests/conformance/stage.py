@@ -70,9 +70,9 @@ class Node:
         return any(local.endswith(f":{self.port:04X}") and state == "01" and int(queues[-8:], 16)
                    for _, local, _, state, queues, *_ in sockets)
 
-    def get(self, path):
+    def get(self, path, headers={}):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
-        connection.request("GET", path)
+        connection.request("GET", path, headers=headers)
         with connection.getresponse() as response:
             answer = response.status, response.read().decode()
         connection.close()

@@ -1,9 +1,11 @@
 from __future__ import annotations
 
+import datetime
 import math
+import secrets
 import ssl
 from collections.abc import Iterable
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from . import _fork
 from ._nodes import Answer, Nodes, parse_id
@@ -42,6 +44,30 @@ class Client:
             return parse_id(text)
 
         return self._nodes.get("/api/snowflake/get?format=json", read)
+
+    def id(self, tag: str, *, key: str | None = None, date: datetime.date | str | None = None,
+           idempotency_key: str | None = None) -> str:
+        """Asks a node for one ID, as the tag's rule spells it.
+
+        `key` names the counter of a keyed tag, and `date` numbers for another day. It retries until
+        the timeout, under one idempotency key. With yours, a later call can get the same answer.
+        """
+        return self.ids(tag, 1, key=key, date=date, idempotency_key=idempotency_key)[0]
+
+    def ids(self, tag: str, count: int, *, key: str | None = None,
+            date: datetime.date | str | None = None,
+            idempotency_key: str | None = None) -> list[str]:
+        """Like `id`, for several."""
+        def read(answer: Answer) -> list[str]:
+            ids = answer["ids"]
+            if not isinstance(ids, list) or [type(each) for each in ids] != [str] * count:
+                raise ValueError("not the IDs that were asked for")
+            return ids
+
+        values = {"format": "json", "count": count, "key": key, "date": date}
+        query = urlencode({name: value for name, value in values.items() if value is not None})
+        return self._nodes.get(f"/api/id/{quote(tag, safe='')}?{query}", read,
+                               idempotency_key=idempotency_key or secrets.token_hex(16))
 
     def drop(self) -> None:
         """Forgets every ID and connection that is held.

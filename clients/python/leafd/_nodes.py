@@ -16,6 +16,8 @@ from urllib.parse import urlsplit
 from . import _fork
 
 REST_SECONDS = 10
+PAUSE_SECONDS = 0.05
+VISIBLE = re.compile("[!-~]*")
 # While others remain to be tried, a node gets at most one such share of the timeout.
 SHARES = 5
 # A firewall may silently forget a connection that has been idle for longer.
@@ -74,32 +76,40 @@ class Nodes:
                  timeout: float) -> None:
         if not urls:
             raise ValueError("name at least one node")
-        if not re.fullmatch("[!-~]*", token):
+        if not VISIBLE.fullmatch(token):
             raise ValueError("the token must be visible ASCII characters")
         self.all = [Node(url, tls) for url in urls]
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.timeout = timeout
         self.closed = False
 
-    def get(self, path: str, read: Callable[[Answer], T], unhurried: bool = False) -> T:
-        """Returns the first answer that `read` accepts. Nobody waits for an unhurried call."""
+    def get(self, path: str, read: Callable[[Answer], T], unhurried: bool = False,
+            idempotency_key: str = "") -> T:
+        """Returns the first answer that `read` accepts. Nobody waits for an unhurried call.
+
+        One with an idempotency key goes on until the timeout, since giving up could leave a gap.
+        """
+        if not VISIBLE.fullmatch(idempotency_key):
+            raise Error("bad_request", "the idempotency key must be visible ASCII characters")
+        headers = self.headers | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
         _fork.settle()
         deadline = time.monotonic() + self.timeout
         share = self.timeout / max(SHARES, len(self.all))
         queue = self.in_order(unhurried)
-        problems = {}
+        problems: dict[Node, str] = {}
         while queue and (now := time.monotonic()) < deadline:
             self.require_open()
             node = queue.pop(0)
             try:
-                reply = node.get(path, self.headers,
-                                 min(deadline, now + share) if queue else deadline)
+                reply = node.get(path, headers, min(deadline, now + share) if queue else deadline)
                 value = read(reply.answer())
             except (OSError, HTTPException, ValueError, KeyError, TypeError) as problem:
                 node.failed_at = time.monotonic()
+                if idempotency_key or isinstance(problem, socket.timeout):
+                    queue.append(node)  # a silent one may only be slow
+                if idempotency_key and node in problems:
+                    time.sleep(PAUSE_SECONDS)
                 problems[node] = f"{node.url}: {problem!r}"
-                if isinstance(problem, socket.timeout):
-                    queue.append(node)  # it may only be slow
             else:
                 # A draining node ends each connection.
                 node.failed_at = time.monotonic() if reply.closing else -math.inf

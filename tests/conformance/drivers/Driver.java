@@ -6,11 +6,14 @@ import java.nio.charset.StandardCharsets;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.time.LocalDate;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import leafd.IdOptions;
 import leafd.LeafClient;
 import leafd.LeafException;
 import leafd.Tag;
@@ -37,15 +40,18 @@ final class Driver {
         var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ", -1);
+            Arrays.setAll(words, i -> URLDecoder.decode(words[i], StandardCharsets.UTF_8));
             new Thread(() -> System.out.println(words[0] + " " + run(words))).start();
         }
     }
 
     private static String run(String[] words) {
-        String tag = URLDecoder.decode(words[2], StandardCharsets.UTF_8);
         LongStream.Builder ids = LongStream.builder();
         try {
-            LongSupplier source = source(words[1], tag);
+            if (words[1].equals("id")) {
+                return "ok " + String.join(" ", spelled(words));
+            }
+            LongSupplier source = source(words[1], words[2]);
             for (int left = Integer.parseInt(words[3]); left > 0; left--) {
                 ids.add(source.getAsLong());
             }
@@ -55,6 +61,15 @@ final class Driver {
         StringBuilder answer = new StringBuilder("ok");
         ids.build().forEach(id -> answer.append(' ').append(id));
         return answer.toString();
+    }
+
+    private static List<String> spelled(String[] words) {
+        IdOptions options = new IdOptions().key(words[4].isEmpty() ? null : words[4])
+                .date(words[5].isEmpty() ? null : LocalDate.parse(words[5]))
+                .idempotencyKey(words[6]);
+        int count = Integer.parseInt(words[3]);
+        return count == 1 ? List.of(leaf.id(words[2], options))
+                : leaf.ids(words[2], count, options);
     }
 
     private static synchronized LongSupplier source(String verb, String tag) {

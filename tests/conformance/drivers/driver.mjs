@@ -15,7 +15,11 @@ try {
 }
 console.log("ready");
 
-async function run(verb, tag, count) {
+async function run(verb, tag, count, [key, date, idempotencyKey]) {
+  if (verb === "id") {
+    const options = { key: key || undefined, date: date || undefined, idempotencyKey };
+    return count === 1 ? [await leaf.id(tag, options)] : leaf.ids(tag, count, options);
+  }
   if (verb === "drop" || verb === "close") leaf[verb]();
   const source = () => (verb === "snowflake" ? leaf.snowflake() : leaf.tag(tag).next());
   if (verb === "all-at-once") return Promise.all(Array.from({ length: count }, source));
@@ -26,9 +30,9 @@ async function run(verb, tag, count) {
 }
 
 createInterface({ input: process.stdin }).on("line", async (line) => {
-  const [number, verb, tag, count] = line.split(" ");
+  const [number, verb, tag, count, ...options] = line.split(" ").map(decodeURIComponent);
   try {
-    console.log(`${number} ok ${(await run(verb, decodeURIComponent(tag), +count)).join(" ")}`);
+    console.log(`${number} ok ${(await run(verb, tag, +count, options)).join(" ")}`);
   } catch (error) {
     if (!(error instanceof LeafError)) throw error;
     console.log(`${number} error ${error.code} ${error.message}`);

@@ -1,4 +1,5 @@
 """Drives the Python client, as caller.py describes."""
+import datetime
 import ssl
 import sys
 import threading
@@ -20,12 +21,20 @@ sys.setswitchinterval(1e-5)
 printing = threading.Lock()
 
 
-def run(number, verb, tag, count):
+def take(verb, tag, count, key, date, once):
+    if verb == "id":
+        options = {"key": key or None, "idempotency_key": once,
+                   "date": datetime.date.fromisoformat(date) if date else None}
+        return [leaf.id(tag, **options)] if count == "1" else leaf.ids(tag, int(count), **options)
+    if verb in ("drop", "close"):
+        getattr(leaf, verb)()
+    source = leaf.tag(tag).next if verb == "next" else leaf.snowflake
+    return [source() for _ in range(int(count))]
+
+
+def run(number, *words):
     try:
-        if verb in ("drop", "close"):
-            getattr(leaf, verb)()
-        source = leaf.tag(unquote(tag)).next if verb == "next" else leaf.snowflake
-        answer = "ok " + " ".join(map(str, [source() for _ in range(int(count))]))
+        answer = "ok " + " ".join(map(str, take(*map(unquote, words))))
     except leafd.Error as error:
         answer = f"error {error.code} {error.message}"
     with printing:
@@ -33,4 +42,4 @@ def run(number, verb, tag, count):
 
 
 for line in sys.stdin:
-    threading.Thread(target=run, args=line.split(" ")).start()
+    threading.Thread(target=run, args=line.rstrip("\n").split(" ")).start()

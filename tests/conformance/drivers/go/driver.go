@@ -45,17 +45,33 @@ func main() {
 }
 
 func run(leaf *leafd.Client, words []string) string {
-	next := source(leaf, words[1], must(url.PathUnescape(words[2])))
-	ids := make([]int64, must(strconv.Atoi(words[3])))
-	for i := range ids {
-		var err error
-		if ids[i], err = next(context.Background()); err != nil {
-			refusal := &leafd.Error{Code: "other", Message: err.Error()}
-			errors.As(err, &refusal)
-			return "error " + refusal.Code + " " + refusal.Message
-		}
+	for i, word := range words {
+		words[i] = must(url.PathUnescape(word))
 	}
-	return "ok " + strings.Trim(fmt.Sprint(ids), "[]")
+	ctx, verb, tag, count := context.Background(), words[1], words[2], must(strconv.Atoi(words[3]))
+	if verb == "id" {
+		date, _ := time.Parse("2006-01-02", words[5])
+		options := leafd.IDOptions{Key: words[4], Date: date, IdempotencyKey: words[6]}
+		if count == 1 {
+			return answer(leaf.ID(ctx, tag, options))
+		}
+		return answer(leaf.IDs(ctx, tag, count, options))
+	}
+	next, ids := source(leaf, verb, tag), make([]int64, count)
+	var err error
+	for i := 0; i < count && err == nil; i++ {
+		ids[i], err = next(ctx)
+	}
+	return answer(ids, err)
+}
+
+func answer(ids any, err error) string {
+	if err == nil {
+		return "ok " + strings.Trim(fmt.Sprint(ids), "[]")
+	}
+	refusal := &leafd.Error{Code: "other", Message: err.Error()}
+	errors.As(err, &refusal)
+	return "error " + refusal.Code + " " + refusal.Message
 }
 
 func source(leaf *leafd.Client, verb, tag string) func(context.Context) (int64, error) {

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -44,7 +45,32 @@ public final class LeafClient implements AutoCloseable {
 
     /** Asks a node for one snowflake ID. */
     public long snowflake() {
-        return nodes.get("/api/snowflake/get?format=json", false, answer -> answer.id("ids"));
+        return nodes.get("/api/snowflake/get?format=json", false, null, answer -> answer.id("ids"));
+    }
+
+    /** Asks a node for one ID, as the tag's rule spells it. */
+    public String id(String tag) {
+        return id(tag, new IdOptions());
+    }
+
+    /** Like {@link #id(String)}, for a key or a date. */
+    public String id(String tag, IdOptions options) {
+        return ids(tag, 1, options).get(0);
+    }
+
+    /** Asks for several. It retries until the timeout, under one idempotency key. */
+    public List<String> ids(String tag, int count, IdOptions options) {
+        String path = "/api/id/" + escape(tag) + "?format=json&count=" + count
+                + (options.key == null ? "" : "&key=" + escape(options.key))
+                + (options.date == null ? "" : "&date=" + options.date);
+        String once = options.idempotencyKey == null || options.idempotencyKey.isEmpty()
+                ? UUID.randomUUID().toString() : options.idempotencyKey;
+        return nodes.get(path, false, once, answer -> {
+            if (answer.strings("ids").size() != count) {
+                throw new IllegalArgumentException("not the IDs that were asked for");
+            }
+            return answer.strings("ids");
+        });
     }
 
     /**

@@ -121,7 +121,7 @@ final class Stock {
     private Range fetchUnlocked(long count, boolean unhurried) {
         lock.unlock();
         try {
-            return nodes.get(path + "?count=" + count, unhurried, answer -> {
+            return nodes.get(path + "?count=" + count, unhurried, null, answer -> {
                 long first = answer.id("first");
                 long size = answer.id("last") - first + 1;
                 if (size < 1 || size > count) {
@@ -158,8 +158,7 @@ final class Stock {
             try {
                 changed.awaitNanos(leftNanos);
             } catch (InterruptedException interruption) {
-                Thread.currentThread().interrupt();
-                throw new LeafException("interrupted", "the wait for IDs was interrupted");
+                throw LeafException.interrupted();
             }
         }
     }
