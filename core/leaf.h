@@ -658,6 +658,14 @@ typedef struct leaf_moved {
 LEAF_CHECKED leaf_status leaf_store_move(const leaf_settings *settings, leaf_moved *moved,
                                          leaf_error *error);
 
+/* Hands `lanes`, a list such as "5-9", to the new, empty database at `url`, with all that it needs
+ * never to repeat an ID of this store. A URL with no login has this store's. The caller has
+ * `confirmed` that no Java Leaf or pinned node of release 1.0.0 uses the store. What would be
+ * unsafe is refused before anything changes. After any failure, or the restore of an older backup,
+ * it can be run again. */
+LEAF_CHECKED leaf_status leaf_store_split(leaf_store *store, const char *url, const char *lanes,
+                                          bool confirmed, leaf_moved *moved, leaf_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -41,6 +41,7 @@ static leaf_status carry_memory(leaf_store *store, leaf_error *error)
     struct meta meta;
     char secret[META_SIZE] = "";
     TRY(memory_recall_home(&home, error));
+    TRY(store_put_back_lanes(&store->connection, error));
     TRY(memory_recall_secret(&home, secret, error));
     if (secret[0] != '\0') {
         TRY(ledger_offer_meta(&store->connection, META_SECRET, secret, &meta, error));
@@ -56,6 +57,22 @@ static leaf_status carry_memory(leaf_store *store, leaf_error *error)
     }
 }
 
+/* A store that continues a folder's IDs must keep to the lanes that the folder knows. */
+static leaf_status check_lanes(const struct config *config, const struct meta *meta,
+                               leaf_error *error)
+{
+    struct home home = {.config = config};
+    struct lane_map remembered;
+    TRY(memory_recall_home(&home, error));
+    TRY(memory_recall_lanes(&home, &remembered, error));
+    if ((remembered.own & meta->lanes.own) == 0) {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "the data folder has served other lanes than this store's, so its floors are "
+                    "of no use here; give --drop-floors");
+    }
+    return LEAF_OK;
+}
+
 leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors, leaf_error *error)
 {
     struct config config;
@@ -67,6 +84,7 @@ leaf_status leaf_store_adopt(const leaf_settings *settings, bool keep_floors, le
     drivers_leave_thread();
     /* A store that is yet to be made will be known by its address. */
     TRY(connection.fault == STORE_NO_TABLE ? LEAF_OK : status);
+    TRY(keep_floors ? check_lanes(&config, &meta, error) : LEAF_OK);
     TRY(home_adopt(&config, meta.identity, keep_floors, error));
     /* Only this folder's nodes use its embedded store, and they heed its floors. */
     if (!keep_floors || config.db.embedded) {

@@ -49,19 +49,24 @@ static leaf_status run_for_each(struct carry *carry, int statement, const struct
 }
 
 /* The rows of leaf_meta that stay behind. */
-static bool is_own_to_store(const char *name)
+static bool is_own_to_store(const struct carry *carry, const char *name)
 {
+    if (strcmp(name, META_LANES) == 0 || strcmp(name, META_ORIGIN) == 0 ||
+        strncmp(name, META_OWNER, strlen(META_OWNER)) == 0) {
+        return carry->splits;
+    }
     return strcmp(name, META_SEALED) == 0 || strcmp(name, META_IDENTITY) == 0 ||
            strcmp(name, META_EDIT) == 0 || strcmp(name, META_FORMAT) == 0;
 }
 
-static leaf_status compare_meta(const struct rows *source, const struct rows *target,
+static leaf_status compare_meta(const struct carry *carry, const struct rows *target,
                                 leaf_error *error)
 {
     for (size_t i = 0; i < target->count; i++) {
         const char *name = rows_at(target, i)[0].text, *theirs = rows_at(target, i)[1].text;
-        const char *ours = rows_value(source, name);
-        if (ours == NULL || strcmp(ours, theirs) == 0 || is_own_to_store(name)) {
+        const char *ours = rows_value(&carry->meta, name);
+        ours = ours == NULL && strcmp(name, META_LANES) == 0 ? "0-9" : ours;
+        if (ours == NULL || strcmp(ours, theirs) == 0 || is_own_to_store(carry, name)) {
             continue;
         }
         if (strcmp(name, META_SECRET) == 0) {
@@ -71,7 +76,7 @@ static leaf_status compare_meta(const struct rows *source, const struct rows *ta
                 "another database");
         }
         return fail(error, LEAF_MISCONFIGURED,
-                    "the target's %s is \"%s\" and the source's is \"%s\", so IDs could repeat; "
+                    "the target has %s \"%s\" and the source \"%s\", so IDs could repeat; "
                     "choose another database",
                     name, theirs, ours);
     }
@@ -82,14 +87,14 @@ static leaf_status carry_meta(struct carry *carry, leaf_error *error)
 {
     for (size_t i = 0; i < carry->meta.count; i++) {
         struct step offer = {SQL_OFFER_META, .arguments = rows_at(&carry->meta, i)};
-        if (!is_own_to_store(offer.arguments[0].text)) {
+        if (!is_own_to_store(carry, offer.arguments[0].text)) {
             TRY(connection_run(carry->target, &offer, 1, error));
         }
     }
     struct rows standing = {0};
     leaf_status status = rows_read(&standing, carry->target, SQL_LOCK_META, error);
     if (status == LEAF_OK) {
-        status = compare_meta(&carry->meta, &standing, error);
+        status = compare_meta(carry, &standing, error);
     }
     rows_clear(&standing);
     return status;
@@ -112,9 +117,17 @@ static leaf_status carry_tags(struct carry *carry, bool described, leaf_error *e
     return run_for_each(carry, SQL_MERGE_MAX_ID, &carry->tags, VALUE_TAG, error);
 }
 
-static leaf_status offer_rule(struct connection *target, const struct stored_rule *stored,
+/* Until a pattern is fixed, it may yet lose the lane. */
+static bool starts_afresh(const struct carry *carry, const struct rule_row *row)
+{
+    return carry->splits && row->fixed_shape != NULL && row->fixed_shape[0] != '\0' &&
+           rules_show_lane(row);
+}
+
+static leaf_status offer_rule(const struct carry *carry, const struct stored_rule *stored,
                               leaf_error *error)
 {
+    struct connection *target = carry->target;
     const struct rule_row *row = &stored->row;
     TRY(row->exists ? rules_write(target, SQL_OFFER_RULE, stored->tag, &row->rule, error)
                     : LEAF_OK);
@@ -124,7 +137,9 @@ static leaf_status offer_rule(struct connection *target, const struct stored_rul
         {SQL_MERGE_SKIPPED, .arguments = ARGUMENTS(TEXT(stored->tag), NUMBER(stored->skipped),
                                                    NUMBER(stored->skipped_through))},
     };
-    return row->fixed_mode != NULL ? RUN(target, fix, error) : LEAF_OK;
+    return row->fixed_mode != NULL
+               ? connection_run(target, fix, starts_afresh(carry, row) ? 1 : 2, error)
+               : LEAF_OK;
 }
 
 static bool is_stopped(const struct rule_row *row, leaf_error *error)
@@ -166,7 +181,7 @@ static leaf_status compare_rule(const struct carry *carry, const struct stored_r
 static leaf_status carry_rules(struct carry *carry, leaf_error *error)
 {
     for (size_t i = 0; i < carry->rules.rows.count; i++) {
-        TRY(offer_rule(carry->target, &carry->rules.list[i], error));
+        TRY(offer_rule(carry, &carry->rules.list[i], error));
     }
     struct stored_rules target = {.list = NULL};
     leaf_status status = stored_rules_read(&target, carry->target, NULL, true, error);
@@ -204,7 +219,10 @@ leaf_status carry_write(struct carry *carry, leaf_error *error)
 
 leaf_status carry_fence(struct carry *carry, leaf_error *error)
 {
-    return carry->rules.rows.count > 0 ? fence_ensure(carry->target, false, error) : LEAF_OK;
+    const char *lanes = rows_value(&carry->meta, META_LANES);
+    const bool needed = carry->rules.rows.count > 0 || (lanes && lanes_read(lanes) != ALL_LANES);
+    /* A split fences its target before it claims it. */
+    return needed && !carry->splits ? fence_ensure(carry->target, false, error) : LEAF_OK;
 }
 
 static leaf_status read_rows(struct carry *carry, struct rows *rows, int statement,
@@ -239,8 +257,12 @@ leaf_status carry_counters(struct carry *carry, leaf_error *error)
     leaf_status status = read_rows(carry, &tags, SQL_LIST_COUNTED_TAGS, NULL, error);
     for (size_t i = 0; i < tags.count && status == LEAF_OK; i++) {
         const char *tag = rows_at(&tags, i)->text;
+        if (starts_afresh(carry, &stored_rules_find(&carry->rules, tag)->row)) {
+            continue;
+        }
         status = keyed_copy_counters(carry->source, carry->target, tag, 0, error);
-        status = status == LEAF_OK ? carry_receipts(carry, tag, &page, error) : status;
+        status =
+            status == LEAF_OK && !carry->splits ? carry_receipts(carry, tag, &page, error) : status;
     }
     rows_clear(&tags);
     rows_clear(&page);

@@ -7,6 +7,9 @@
 /* Set the connections, and leave the rest zero. */
 struct carry {
     struct connection *source, *target;
+    /* The source goes on beside the target, which has lanes and receipts of its own, and starts the
+     * counters afresh whose IDs show the lane. */
+    bool splits;
     /* What was last read of the source. Each row is a statement's arguments. */
     struct rows meta, tags, marks, workers;
     struct stored_rules rules;

@@ -1,6 +1,7 @@
 /* From the embedded store to MySQL. The source is sealed in one transaction and the target is
  * written in a later one, so wherever this stops, no range can be reserved in both. */
 #include "admin/carry.h"
+#include "admin/store.h"
 #include "base/error.h"
 #include "folder/home.h"
 #include "store/hold.h"
@@ -43,6 +44,8 @@ static leaf_status seal(struct move *move, leaf_error *error)
     struct survey source;
     TRY(standing_survey(&move->source, 0, &source, error));
     TRY(refuse_unless_open(&source, error));
+    TRY(store_put_back_lanes(&move->source, error));
+    TRY(read_source(move, error));
 
     /* A rehearsal, rolled back, so that a target that cannot take it all stops no node. */
     TRY(carry_write(&move->carry, error));

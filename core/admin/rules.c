@@ -135,3 +135,12 @@ leaf_status rules_fullest(struct connection *connection, const char *tag, int fi
         .context = next};
     return ledger_read(connection, read, error);
 }
+
+bool rules_show_lane(const struct rule_row *row)
+{
+    struct rule *rule;
+    leaf_error unused;
+    const bool shows = rule_row_compile(row, &rule, &unused) == LEAF_OK && rule_shows_lane(rule);
+    rule_free(rule);
+    return shows;
+}

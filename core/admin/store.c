@@ -127,3 +127,20 @@ leaf_status store_transact(struct connection *connection, store_write_fn *write,
         TRY(fence_ensure(connection, confirmed, error));
     }
 }
+
+leaf_status store_put_back_lanes(struct connection *connection, leaf_error *error)
+{
+    struct home home = {.config = connection->config};
+    struct lane_map remembered;
+    TRY(memory_recall_home(&home, error));
+    TRY(memory_recall_lanes(&home, &remembered, error));
+    for (;;) {
+        struct meta meta;
+        TRY(ledger_read_meta(connection, &meta, error));
+        const struct lane_map map = lane_map_narrow(&meta.lanes, &remembered);
+        if (map.own == meta.lanes.own || map.own == 0) {
+            return LEAF_OK;
+        }
+        TRY(lane_map_write(connection, meta.lanes.own, &map, error));
+    }
+}

@@ -53,6 +53,9 @@ LEAF_CHECKED leaf_status store_transact(struct connection *connection, store_wri
  * hold would otherwise undo what an operator now does to one tag. */
 LEAF_CHECKED leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error);
 
+/* Takes out of the store the lanes that its data folder remembers as another's, as a node would. */
+LEAF_CHECKED leaf_status store_put_back_lanes(struct connection *connection, leaf_error *error);
+
 /* Fills `error` for a tag that has no row, and returns LEAF_UNKNOWN_TAG. */
 leaf_status store_refuse_unknown_tag(const char *tag, leaf_error *error);
 

@@ -27,7 +27,7 @@ command_fn run_tag_add, run_tag_list, run_tag_show, run_tag_set, run_tag_advance
     run_tag_reset, run_tag_accept;
 command_fn run_node_list, run_worker_list, run_worker_release, run_decode_snowflake,
     run_decode_opaque, run_decode_number;
-command_fn run_store_show, run_store_resume, run_store_adopt, run_store_fork, run_store_fence,
-    run_check, run_move;
+command_fn run_store_show, run_store_resume, run_store_adopt, run_store_fork, run_store_split,
+    run_store_fence, run_check, run_move;
 
 #endif

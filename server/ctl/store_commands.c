@@ -140,6 +140,24 @@ leaf_status run_store_fence(struct invocation *invocation, leaf_error *error)
     return LEAF_OK;
 }
 
+leaf_status run_store_split(struct invocation *invocation, leaf_error *error)
+{
+    if (invocation->options[OPTION_LANES] == NULL) {
+        return fail(error, LEAF_BAD_REQUEST, "say which lanes to hand over, as in --lanes 5-9");
+    }
+    leaf_moved moved;
+    TRY(invocation_open_existing_store(invocation, error));
+    TRY(leaf_store_split(invocation->store, invocation->operands[0],
+                         invocation->options[OPTION_LANES], invocation->options[OPTION_YES] != NULL,
+                         &moved, error));
+    output_line(stdout, "the split is complete (carried tags: %zu, marks: %zu, workers: %zu)",
+                moved.tags, moved.marks, moved.workers);
+    TRY(show(invocation, error));
+    output_line(stdout, "back up both stores now, since an older backup of this one has the lanes; "
+                        "then start the other's nodes, each with a new data folder");
+    return LEAF_OK;
+}
+
 leaf_status run_store_adopt(struct invocation *invocation, leaf_error *error)
 {
     const bool keep = invocation->options[OPTION_KEEP_FLOORS] != NULL;
