@@ -58,25 +58,23 @@ run_client() {
 
 # It lends a session for one transaction at a time, and to another client each time if it can.
 spell_pooler() {
-    local port
-    port=$(reserve_port)
-    echo "\"leaf\" \"$(<"$dir/password")\"" >"$dir/pooler-users"
-    cat >"$dir/pooler.ini" <<END
+    local files=$dir/pooler-$1
+    echo "\"leaf\" \"$(<"$dir/password")\"" >"$files.users"
+    cat >"$files.ini" <<END
 [databases]
 * = host=127.0.0.1 port=$(<"$dir/port")
 [pgbouncer]
 listen_addr = 127.0.0.1
-listen_port = $port
+listen_port = $1
 unix_socket_dir =
 auth_type = scram-sha-256
-auth_file = $dir/pooler-users
+auth_file = $files.users
 auth_user = leaf
 pool_mode = transaction
 server_round_robin = 1
 server_login_retry = 1
 max_client_conn = 1000
 END
-    echo "$port" >"$dir/pooler-port"
     server_command=("${as_owner[@]}" "$(PATH=$PATH:/usr/sbin command -v pgbouncer)"
-        "$dir/pooler.ini") || fail "no pgbouncer; run scripts/install-deps pooler"
+        "$files.ini") || fail "no pgbouncer; run scripts/install-deps test"
 }

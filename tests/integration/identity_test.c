@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #define FOREIGN "belongs to another store"
-#define ASK_KEY "SELECT HEX(value) FROM leaf_meta WHERE name = 'opaque_key'"
+#define ASK_KEY "SELECT value FROM leaf_meta WHERE name = 'opaque_key'"
 
 static struct db *with_orders(struct db *db, int64_t start)
 {
@@ -32,8 +32,13 @@ static const char *folder_that_served(const struct db *db, struct issued issued)
 static const char *contents(struct db *db)
 {
     char *text = file_text(dump_take(db));
-    *strstr(text, "-- Dump completed") = '\0';
-    return text;
+    if (db->kind == DB_MYSQL) {
+        *strstr(text, "-- Dump completed") = '\0';
+        return text;
+    }
+    /* pg_dump puts a random word at each end. */
+    *strstr(text, "database dump complete") = '\0';
+    return strstr(text, "SET ");
 }
 
 static const char *checksums(const char *folder)
@@ -103,12 +108,13 @@ TEST(a_folder_that_belongs_to_a_database_gets_no_embedded_store)
     ck_assert(!has_embedded_store(folder));
 }
 
-TEST(a_folder_of_production_is_refused_by_staging_of_the_same_name_and_neither_is_touched)
+TEST_EACH(a_folder_of_production_is_refused_by_staging_of_the_same_name_and_neither_is_touched,
+          DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *production = with_orders(db_new(DB_MYSQL), 1);
+    struct db *production = with_orders(db_new(_i), 1);
     struct db *staging =
-        with_orders(db_new_on(db_server_start(NULL), production->name), 9000000000000);
+        with_orders(db_new_on(db_server_start_kind(_i, NULL), production->name), 9000000000000);
     const char *folder = folder_that_served(production, issued);
     const char *tables = contents(staging), *files = checksums(folder);
 
@@ -121,12 +127,13 @@ TEST(a_folder_of_production_is_refused_by_staging_of_the_same_name_and_neither_i
     ck_assert_int_eq(issued_next(issued, leafd_start(.db = production, .data_dir = folder)), next);
 }
 
-TEST_EACH(a_running_node_takes_another_store_at_its_address_for_an_outage, 2)
+TEST_EACH(a_running_node_takes_another_store_at_its_address_for_an_outage, 2 * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *own = db_behind_proxy(with_orders(db_new(DB_MYSQL), 1));
-    struct db *other = with_orders(db_new_on(db_server_start(NULL), own->name), 1);
-    if (_i == 1) {
+    struct db *own = db_behind_proxy(with_orders(db_new(kind), 1));
+    struct db *other = with_orders(db_new_on(db_server_start_kind(kind, NULL), own->name), 1);
+    if (variant == 1) {
         folder_that_served(other, issued_new());
     }
     const char *tables = contents(other);
@@ -147,20 +154,20 @@ TEST_EACH(a_running_node_takes_another_store_at_its_address_for_an_outage, 2)
     ck_assert_str_eq(contents(other), tables);
 }
 
-TEST(a_store_under_a_new_name_keeps_its_floors)
+TEST_EACH(a_store_under_a_new_name_keeps_its_floors, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = with_orders(db_new(DB_MYSQL), 1), *renamed = db_new(DB_MYSQL);
+    struct db *db = with_orders(db_new(_i), 1), *renamed = db_new(_i);
     const char *dump = dump_take(db), *folder = folder_that_served(db, issued);
     dump_restore(renamed, dump);
     issued_take(issued, leafd_start(.db = renamed, .data_dir = folder));
     ck_assert_str_eq(db_text(renamed, ASK_KEY), db_text(db, ASK_KEY));
 }
 
-TEST(a_store_with_no_identity_is_the_folders_own_only_at_the_address_last_used)
+TEST_EACH(a_store_with_no_identity_is_the_folders_own_only_at_the_address_last_used, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = with_orders(db_new(DB_MYSQL), 1);
+    struct db *db = with_orders(db_new(_i), 1);
     const char *identity = identity_of(db), *folder = folder_that_served(db, issued);
     db_run(db, "DELETE FROM leaf_meta WHERE name = 'identity'");
     assert_contains(leafctl_ok(db, "store", "show"), "identity: none");
@@ -216,9 +223,9 @@ TEST_EACH(a_folder_adopted_without_its_floors_brings_nothing_along, 2)
     assert_contains(leafd_refusal(.db = before, .data_dir = folder), FOREIGN);
 }
 
-TEST(a_forked_copy_serves_at_once_and_refuses_the_folders_of_its_original)
+TEST_EACH(a_forked_copy_serves_at_once_and_refuses_the_folders_of_its_original, DB_SERVERS)
 {
-    struct db *production = with_orders(db_new(DB_MYSQL), 1), *staging = db_new(DB_MYSQL);
+    struct db *production = with_orders(db_new(_i), 1), *staging = db_new(_i);
     const char *const *pin = ARGS("--snowflake-worker=7");
     struct leafd *node = issued_take(issued_new(), leafd_start(.db = production, .args = pin));
     dump_outwait_tables(production);

@@ -80,9 +80,9 @@ TEST(settings_that_would_stop_a_node_fail)
     assert_contains(checked(1, db, "check"), "failed snowflake: the snowflake layout recorded");
 }
 
-TEST(a_database_that_refuses_or_a_folder_that_cannot_be_written_fails)
+TEST_EACH(a_database_that_refuses_or_a_folder_that_cannot_be_written_fails, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     const char *found = checked(1, db, "check", "--db-password", "SECRET");
     assert_contains(found, "failed connection");
     assert_lacks(found, "SECRET");

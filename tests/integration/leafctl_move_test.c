@@ -31,25 +31,29 @@ static struct db *used_store(void)
     return db;
 }
 
+static const char *joined(struct db *db, const char *columns, const char *order, const char *from)
+{
+    const bool mysql = db->kind == DB_MYSQL;
+    return db_text(db, "SELECT COALESCE(%s(CONCAT(%s)%s ORDER BY %s), '') FROM %s",
+                   mysql ? "GROUP_CONCAT" : "string_agg", columns, mysql ? "" : ", ','", order,
+                   from);
+}
+
 static const char *contents(struct db *db)
 {
     return textf(
-        "%s; %s; %s; %s",
-        db_text(db, "SELECT COALESCE(GROUP_CONCAT(biz_tag, '=', max_id), '') FROM leaf_alloc"),
-        db_text(db, "SELECT COALESCE(GROUP_CONCAT(biz_tag, '/', digits, '=', high_water "
-                    "ORDER BY biz_tag, digits), '') FROM leaf_mark"),
-        db_text(db, "SELECT COALESCE(GROUP_CONCAT(held_by, '=', reserved_until_ms), '') "
-                    "FROM leaf_worker"),
-        db_text(db, "SELECT GROUP_CONCAT(value ORDER BY name) FROM leaf_meta "
-                    "WHERE name NOT IN ('last_edit', 'identity')"));
+        "%s; %s; %s; %s", joined(db, "biz_tag, '=', max_id", "biz_tag", "leaf_alloc"),
+        joined(db, "biz_tag, '/', digits, '=', high_water", "biz_tag, digits", "leaf_mark"),
+        joined(db, "held_by, '=', reserved_until_ms", "worker", "leaf_worker"),
+        joined(db, "value", "name", "leaf_meta WHERE name NOT IN ('last_edit', 'identity')"));
 }
 
 #define EMPTY "; ; ; 2"
 #define MOVED "t=500; deleted/0=900,t/0=500,t/15=70; source=2000; 2,aa,ours"
 
-TEST(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets)
+TEST_EACH(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets, DB_SERVERS)
 {
-    struct db *source = db_new(DB_EMBEDDED), *target = db_new(DB_MYSQL);
+    struct db *source = db_new(DB_EMBEDDED), *target = db_new(_i);
     db_create_tables(source);
     leafctl_ok(source, "tag", "add", "t", "订单", "--step", "100", "--description", "kept");
     struct leafd *old = leafd_start(.db = source, .args = ARGS("--timeout", "500ms"));
@@ -94,10 +98,11 @@ static bool kill_move_at(struct db *source, struct db *target, enum proxy_fault 
     return true;
 }
 
-TEST_EACH(a_kill_at_any_step_leaves_one_writer_at_most_and_a_rerun_finishes, 2)
+TEST_EACH(a_kill_at_any_step_leaves_one_writer_at_most_and_a_rerun_finishes, 2 * DB_SERVERS)
 {
-    enum proxy_fault fault = _i == 0 ? PROXY_HOLD_BEFORE : PROXY_HOLD_AFTER;
-    struct db *source = used_store(), *target = db_behind_proxy(db_new(DB_MYSQL));
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    enum proxy_fault fault = variant == 0 ? PROXY_HOLD_BEFORE : PROXY_HOLD_AFTER;
+    struct db *source = used_store(), *target = db_behind_proxy(db_new(kind));
     db_create_tables(target);
     db_back_up(target);
     int step = 0, kills_after_seal = 0;
@@ -118,18 +123,18 @@ TEST_EACH(a_kill_at_any_step_leaves_one_writer_at_most_and_a_rerun_finishes, 2)
     ck_assert_str_eq(contents(target), MOVED);
 }
 
-TEST(nothing_reaches_the_target_unless_the_source_is_sealed)
+TEST_EACH(nothing_reaches_the_target_unless_the_source_is_sealed, DB_SERVERS)
 {
-    struct db *source = used_store(), *target = db_new(DB_MYSQL);
+    struct db *source = used_store(), *target = db_new(_i);
     db_run(source, "CREATE TRIGGER no_seal BEFORE INSERT ON leaf_meta "
                    "BEGIN SELECT RAISE(ABORT, 'no seal'); END");
     assert_contains(leafctl(source, "move", target->url).log, "no seal");
     ck_assert_str_eq(contents(target), EMPTY);
 }
 
-TEST(nothing_in_the_target_is_lowered_and_a_rerun_changes_nothing)
+TEST_EACH(nothing_in_the_target_is_lowered_and_a_rerun_changes_nothing, DB_SERVERS)
 {
-    struct db *source = used_store(), *target = db_new(DB_MYSQL);
+    struct db *source = used_store(), *target = db_new(_i);
     db_add_tag(target, "t", 800, 10);
     db_run(target, "INSERT INTO leaf_mark (biz_tag, digits, high_water) VALUES ('t', 0, 800), "
                    "('t', 15, 20);"
@@ -168,9 +173,9 @@ TEST_EACH(an_unfit_target_is_refused_before_the_source_is_sealed, LENGTH(unfit_t
     ck_assert_str_eq(contents(target), before);
 }
 
-TEST(a_store_is_moved_to_one_database_only)
+TEST_EACH(a_store_is_moved_to_one_database_only, DB_SERVERS)
 {
-    struct db *source = used_store(), *first = db_new(DB_MYSQL), *second = db_new(DB_MYSQL);
+    struct db *source = used_store(), *first = db_new(_i), *second = db_new(_i);
     leafctl_ok(source, "move", first->url);
     assert_failed(leafctl(source, "move", second->url), 1, first->name);
     assert_lacks(db_text(source, "SELECT value FROM leaf_meta WHERE name = 'sealed'"), "@");

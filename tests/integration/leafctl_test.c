@@ -151,11 +151,11 @@ TEST(a_name_that_the_column_confuses_or_cannot_hold_is_refused)
     assert_contains(leafctl_ok(db, "tag", "list"), "café    9       1000  9\n");
 }
 
-TEST(an_unreachable_database_has_its_own_exit_code)
+TEST_EACH(an_unreachable_database_has_its_own_exit_code, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     proxy_set(db->proxy, PROXY_DOWN);
-    assert_failed(leafctl(db, "tag", "list"), 3, "MySQL at 127.0.0.1");
+    assert_failed(leafctl(db, "tag", "list"), 3, "SQL at 127.0.0.1");
     proxy_set(db->proxy, PROXY_OPEN);
     struct outcome refused = leafctl(db, "tag", "list", "--db-password", "SECRET");
     assert_failed(refused, 1, "Access denied");

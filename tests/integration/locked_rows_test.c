@@ -22,9 +22,9 @@ static int send_commands(struct leafd *node, const char *commands)
     return wire;
 }
 
-TEST(forty_locked_rows_hold_up_no_other_tag)
+TEST_EACH(forty_locked_rows_hold_up_no_other_tag, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     many_tags_add(db, "locked", 40);
     db_add_tag(db, "free", 1, 10);
     struct leafd *node = leafd_start(.db = db, .args = ARGS(WITH_REDIS));
@@ -43,9 +43,9 @@ TEST(forty_locked_rows_hold_up_no_other_tag)
 }
 
 /* Its first use shares a look-up with theirs, and then a transaction. */
-TEST(a_tag_that_shares_a_transaction_with_locked_ones_is_served_with_no_gap)
+TEST_EACH(a_tag_that_shares_a_transaction_with_locked_ones_is_served_with_no_gap, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     many_tags_add(db, "locked", 10);
     db_add_tag(db, "free", 1, 10);
     struct leafd *node = leafd_start(.db = db, .args = ARGS(WITH_REDIS));
@@ -60,9 +60,9 @@ TEST(a_tag_that_shares_a_transaction_with_locked_ones_is_served_with_no_gap)
     close(locked);
 }
 
-TEST(pipelines_on_a_locked_tag_leave_parking_places_for_other_tags)
+TEST_EACH(pipelines_on_a_locked_tag_leave_parking_places_for_other_tags, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     many_tags_add(db, "locked", 1);
     db_add_tag(db, "free", 1, 10);
     struct leafd *node =

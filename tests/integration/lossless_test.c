@@ -18,15 +18,16 @@ static void restart(struct db *db)
 static void optimize(struct db *db)
 {
     dump_outwait_tables(db);
-    db_run(db, "OPTIMIZE TABLE leaf_alloc, leaf_mark, leaf_meta, leaf_node, leaf_rate, leaf_store, "
-               "leaf_worker");
+    db_run(db, "%s leaf_alloc, leaf_mark, leaf_meta, leaf_node, leaf_rate, leaf_store, leaf_worker",
+           db->kind == DB_MYSQL ? "OPTIMIZE TABLE" : "VACUUM FULL");
 }
 
 static void (*const events[])(struct db *) = {restart, optimize};
 
-static struct db *store_for(void (*event)(struct db *))
+static struct db *store_for(int kind, void (*event)(struct db *))
 {
-    struct db *db = event == restart ? db_new_on(db_server_start(NULL), "ids") : db_new(DB_MYSQL);
+    struct db *db =
+        event == restart ? db_new_on(db_server_start_kind(kind, NULL), "ids") : db_new(kind);
     db_add_tag(db, "orders", 1, 100);
     return db;
 }
@@ -37,15 +38,16 @@ static void assert_no_alarm(const struct leafd *node)
     assert_lacks(process_log(node->process), "leafctl");
 }
 
-TEST_EACH(running_nodes_reserve_again_soon_and_leave_no_gap, LENGTH(events))
+TEST_EACH(running_nodes_reserve_again_soon_and_leave_no_gap, LENGTH(events) * DB_SERVERS)
 {
-    struct db *db = store_for(events[_i]);
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = store_for(kind, events[variant]);
     struct history *history = history_new();
     struct leafd *nodes[] = {leafd_start(.db = db), leafd_start(.db = db)};
     leafd_stop(leafd_start(.db = db));
     for (int round = 0; round < 2; round++) {
         history_take(history, nodes[0], SEQUENCE);
-        events[_i](db);
+        events[variant](db);
         const int64_t began_ms = steady_ms();
         for (size_t i = 0; i < LENGTH(nodes); i++) {
             WAIT_WITHIN(RECOVERY_MS, history_try(history, nodes[i], SEQUENCE) != 0);
@@ -56,13 +58,14 @@ TEST_EACH(running_nodes_reserve_again_soon_and_leave_no_gap, LENGTH(events))
     assert_gapless(history);
 }
 
-TEST_EACH(the_folder_of_a_killed_node_shows_that_nothing_was_lost, LENGTH(events))
+TEST_EACH(the_folder_of_a_killed_node_shows_that_nothing_was_lost, LENGTH(events) * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = store_for(events[_i]);
+    struct db *db = store_for(kind, events[variant]);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     leafd_kill(node);
-    events[_i](db);
+    events[variant](db);
     dump_age(db, 3600000);
     const int64_t next = db_max_id(db, "orders");
     node = leafd_start_again(node);
@@ -70,12 +73,14 @@ TEST_EACH(the_folder_of_a_killed_node_shows_that_nothing_was_lost, LENGTH(events
     assert_no_alarm(issued_take(issued, node));
 }
 
-TEST_EACH(new_folders_need_no_operator_if_the_old_nodes_stopped_cleanly, LENGTH(events))
+TEST_EACH(new_folders_need_no_operator_if_the_old_nodes_stopped_cleanly,
+          LENGTH(events) * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = store_for(events[_i]);
+    struct db *db = store_for(kind, events[variant]);
     leafd_stop(issued_take(issued, leafd_start(.db = db)));
-    events[_i](db);
+    events[variant](db);
     dump_age(db, 3600000);
     const int64_t next = db_max_id(db, "orders");
     struct leafd *node = leafd_start(.db = db);
@@ -83,10 +88,10 @@ TEST_EACH(new_folders_need_no_operator_if_the_old_nodes_stopped_cleanly, LENGTH(
     assert_no_alarm(issued_take(issued, node));
 }
 
-TEST(one_folder_vouches_for_the_nodes_that_died_with_the_server)
+TEST_EACH(one_folder_vouches_for_the_nodes_that_died_with_the_server, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = store_for(restart);
+    struct db *db = store_for(_i, restart);
     struct leafd *kept = issued_take(issued, leafd_start(.db = db));
     struct leafd *gone = issued_take(issued, leafd_start(.db = db));
     const int64_t now_ms = unix_ms();
@@ -101,10 +106,10 @@ TEST(one_folder_vouches_for_the_nodes_that_died_with_the_server)
     assert_no_alarm(issued_take(issued, kept));
 }
 
-TEST(a_database_dumped_with_its_nodes_stopped_goes_on_elsewhere_with_no_gap)
+TEST_EACH(a_database_dumped_with_its_nodes_stopped_goes_on_elsewhere_with_no_gap, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = store_for(optimize), *elsewhere = db_new(DB_MYSQL);
+    struct db *db = store_for(_i, optimize), *elsewhere = db_new(_i);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     leafd_stop(node);
     dump_restore(elsewhere, dump_take(db));

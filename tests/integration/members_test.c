@@ -39,9 +39,9 @@ static int64_t burst(struct history *history, const struct leafd *node)
 
 #define SLOW_PINNED ARGS("--snowflake-worker=7", "--snowflake-bits=41,0,10,5")
 
-TEST(a_node_is_listed_while_it_runs_and_for_a_day_after)
+TEST_EACH(a_node_is_listed_while_it_runs_and_for_a_day_after, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *pinned = leafd_start(.db = db, .args = PINNED), *leased = leafd_start(.db = db);
     const int64_t worker = leafd_id(leased, SNOWFLAKE) >> 12 & 1023;
     WAIT_UNTIL(json_integer_value(json_object_get(listed(db, leased), "worker")) == worker);
@@ -66,9 +66,10 @@ TEST(a_node_is_listed_while_it_runs_and_for_a_day_after)
     ck_assert_uint_eq(json_array_size(leafctl_json(db, "node", "list")), 2);
 }
 
-TEST(a_folder_keeps_one_row_however_often_its_node_restarts_and_a_copy_gets_another)
+TEST_EACH(a_folder_keeps_one_row_however_often_its_node_restarts_and_a_copy_gets_another,
+          DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *node = leafd_start(.db = db);
     leafd_kill(node);
     leafd_stop(leafd_start_again(node));
@@ -81,9 +82,9 @@ TEST(a_folder_keeps_one_row_however_often_its_node_restarts_and_a_copy_gets_anot
     ck_assert_int_eq(db_number(db, "SELECT COUNT(*) FROM leaf_node"), 2);
 }
 
-TEST(a_second_node_on_a_pin_is_refused_even_from_a_copy_of_the_folder)
+TEST_EACH(a_second_node_on_a_pin_is_refused_even_from_a_copy_of_the_folder, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *holder = leafd_start(.db = db, .args = PINNED);
     leafd_id(holder, SNOWFLAKE);
     assert_contains(leafd_refusal(.db = db, .args = PINNED), CLAIMED);
@@ -98,9 +99,10 @@ TEST(a_second_node_on_a_pin_is_refused_even_from_a_copy_of_the_folder)
     leafd_id(holder, SNOWFLAKE);
 }
 
-TEST(a_pin_passes_on_at_a_clean_stop_and_the_successor_starts_after_the_borrowed_time)
+TEST_EACH(a_pin_passes_on_at_a_clean_stop_and_the_successor_starts_after_the_borrowed_time,
+          DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct history *history = history_new();
     struct leafd *first = leafd_start(.db = db, .args = SLOW_PINNED);
     const int64_t last = burst(history, first);
@@ -110,9 +112,9 @@ TEST(a_pin_passes_on_at_a_clean_stop_and_the_successor_starts_after_the_borrowed
     assert_contains(leafd_wait_refusal(leafd_spawn_with(first->options)), CLAIMED);
 }
 
-TEST(a_killed_nodes_pin_stays_its_folders_until_it_is_released)
+TEST_EACH(a_killed_nodes_pin_stays_its_folders_until_it_is_released, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct history *history = history_new();
     struct leafd *first = leafd_start(.db = db, .args = SLOW_PINNED);
     burst(history, first);
@@ -132,9 +134,9 @@ TEST(a_killed_nodes_pin_stays_its_folders_until_it_is_released)
     assert_contains(leafd_wait_refusal(leafd_spawn_with(first->options)), CLAIMED);
 }
 
-TEST(a_pin_released_under_its_holder_is_never_used_by_two_at_once)
+TEST_EACH(a_pin_released_under_its_holder_is_never_used_by_two_at_once, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct history *history = history_new();
     struct leafd *first =
         leafd_start(.db = db, .args = ARGS("--snowflake-worker=7", "--timeout=200ms"));
@@ -150,14 +152,15 @@ TEST(a_pin_released_under_its_holder_is_never_used_by_two_at_once)
     assert_unique(history);
 }
 
-TEST_EACH(only_the_folder_that_holds_a_pin_serves_with_the_database_down, 2)
+TEST_EACH(only_the_folder_that_holds_a_pin_serves_with_the_database_down, 2 * DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = db_behind_proxy(db_new(kind));
     const char *const *args =
         ARGS("--snowflake-worker=7", "--segment-enable=false", "--timeout=2s");
     struct leafd *holder = leafd_start(.db = db, .args = args);
     const int64_t last = leafd_id(holder, SNOWFLAKE);
-    (_i == 0 ? leafd_kill : leafd_stop)(holder);
+    (variant == 0 ? leafd_kill : leafd_stop)(holder);
     proxy_set(db->proxy, PROXY_DOWN);
 
     struct leafd *stranger = leafd_wait_listening(leafd_spawn(.db = db, .args = args));
@@ -176,9 +179,9 @@ TEST(a_pin_with_no_database_and_no_saved_time_waits_out_what_could_have_been_bor
     ck_assert_int_gt(leafd_id(leafd_start(.args = args), SNOWFLAKE), last);
 }
 
-TEST(a_claim_moves_with_its_store)
+TEST_EACH(a_claim_moves_with_its_store, DB_SERVERS)
 {
-    struct db *embedded = db_new(DB_EMBEDDED), *db = db_new(DB_MYSQL);
+    struct db *embedded = db_new(DB_EMBEDDED), *db = db_new(_i);
     struct leafd *holder = leafd_start(.db = embedded, .args = PINNED);
     const int64_t last = leafd_id(holder, SNOWFLAKE);
     leafd_kill(holder);
@@ -188,9 +191,9 @@ TEST(a_claim_moves_with_its_store)
     ck_assert_int_gt(leafd_id(holder, SNOWFLAKE), last);
 }
 
-TEST(a_restored_store_learns_again_who_holds_a_pin)
+TEST_EACH(a_restored_store_learns_again_who_holds_a_pin, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     leafd_stop(leafd_start(.db = db));
     const char *dump = dump_take(db);
     struct leafd *holder = leafd_start(.db = db, .args = PINNED);
@@ -203,16 +206,17 @@ TEST(a_restored_store_learns_again_who_holds_a_pin)
     leafd_id(holder, SNOWFLAKE);
 }
 
-TEST_EACH(a_killed_leased_nodes_replacement_serves_with_no_hold_and_no_skip, 2)
+TEST_EACH(a_killed_leased_nodes_replacement_serves_with_no_hold_and_no_skip, 2 * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(kind);
     db_add_tag(db, "orders", 1, 100);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     leafd_kill(node);
     const int64_t next = db_max_id(db, "orders");
 
-    node = leafd_start(.db = db, .data_dir = _i == 0 ? node->options.data_dir : NULL);
+    node = leafd_start(.db = db, .data_dir = variant == 0 ? node->options.data_dir : NULL);
     history_take(issued.snowflake, node, SNOWFLAKE);
     ck_assert_int_eq(history_take(issued.plain, node, SEQUENCE), next);
     issued_take(issued, node);

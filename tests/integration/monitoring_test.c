@@ -244,9 +244,9 @@ TEST(the_leafctl_line_takes_no_secret_from_flags_or_the_environment)
     assert_lacks(command, "hunter2");
 }
 
-TEST(the_nodes_and_the_identity_of_a_database_are_shown_even_with_tags_off)
+TEST_EACH(the_nodes_and_the_identity_of_a_database_are_shown_even_with_tags_off, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     leafd_kill(leafd_start(.db = db));
     db_run(db, "UPDATE leaf_node SET stopped = 1");
     struct leafd *node =
@@ -273,9 +273,9 @@ TEST(a_database_that_could_lose_commits_is_reported)
     assert_contains(json_string_value(json_array_get(risks, 0)), "innodb_flush_log_at_trx_commit");
 }
 
-TEST(reports_keep_coming_while_the_database_is_frozen)
+TEST_EACH(reports_keep_coming_while_the_database_is_frozen, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 1000);
     db_add_tag(db, "unused", 1, 1000);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout", "60s"));
@@ -312,7 +312,7 @@ TEST_EACH(a_status_request_creates_no_store_and_no_table, DB_KINDS)
     }
     ck_assert(json_is_false(field(status_of(node, ""), "tag_summary", "complete")));
     process_wait_log(node->process, "cannot list the tags");
-    ck_assert(file ? access(file, F_OK) != 0 : !db_text(db, "SHOW TABLES LIKE 'leaf_alloc'"));
+    ck_assert(file ? access(file, F_OK) != 0 : !db_table_names(db));
 }
 
 TEST(readers_who_do_not_read_hold_a_bounded_amount)

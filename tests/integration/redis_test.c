@@ -298,9 +298,9 @@ TEST(a_pipeline_sent_in_random_pieces_is_answered_in_order_with_rising_ids)
     }
 }
 
-TEST(pipelined_incrs_share_commits)
+TEST_EACH(pipelined_incrs_share_commits, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(with_tags(DB_MYSQL));
+    struct db *db = db_behind_proxy(with_tags(_i));
     struct leafd *node = START(db, "--timeout", "30s");
     int wire = dial(node);
     assert_answer(wire, "INCR a\nINCR b\n", ":1\r\n:1\r\n");
@@ -329,9 +329,9 @@ TEST_EACH(a_run_of_equal_commands_gets_the_last_ids_and_then_errors, 2)
     assert_reply(wire, "+PONG\r\n");
 }
 
-TEST(an_outage_fails_a_whole_pipeline_in_one_timeout_and_buffers_still_serve)
+TEST_EACH(an_outage_fails_a_whole_pipeline_in_one_timeout_and_buffers_still_serve, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(with_tags(DB_MYSQL));
+    struct db *db = db_behind_proxy(with_tags(_i));
     int wire = dial(START(db, "--timeout", "1s"));
     WAIT_UNTIL(ask(wire, "LEAF.NEXT segment a")[0] == '$');
     read_line(wire);

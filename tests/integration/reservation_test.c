@@ -7,9 +7,9 @@
 #define SEGMENT "/api/segment/get/orders"
 #define SEQUENCE "/api/sequence/get/orders"
 
-TEST(a_reservation_is_one_round_trip)
+TEST_EACH(a_reservation_is_one_round_trip, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 10);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, SEQUENCE);
@@ -20,9 +20,9 @@ TEST(a_reservation_is_one_round_trip)
     ck_assert_int_le((int64_t)(proxy_statements(db->proxy, "") - before), 200 + chores_max);
 }
 
-TEST(tags_that_are_asked_for_together_share_their_round_trips)
+TEST_EACH(tags_that_are_asked_for_together_share_their_round_trips, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     many_tags_add(db, "t", 2000);
     struct leafd *node = leafd_start(.db = db, .args = ARGS(WITH_REDIS, "--timeout=30s"));
     proxy_delay(db->proxy, 10);
@@ -34,11 +34,11 @@ TEST(tags_that_are_asked_for_together_share_their_round_trips)
 /* With release 1.0.0, this one and Java Leaf all reserving from one row at once. */
 static void share_a_row(struct db *db)
 {
-    db_add_tag(old_tables(db), "orders", 1, 3);
+    db_add_tag(db->kind == DB_POSTGRES ? db : old_tables(db), "orders", 1, 3);
     const char *const *args = ARGS("--segment-step-max=3", "--timeout=20s");
-    struct leafd *nodes[] = {leafd_start(.db = db, .args = args, .program = OLD_LEAFD),
-                             leafd_start(.db = db, .args = args),
-                             leafd_start(.db = db, .args = args), NULL};
+    struct leafd *nodes[] = {
+        leafd_start(.db = db, .args = args, .program = db->kind == DB_POSTGRES ? NULL : OLD_LEAFD),
+        leafd_start(.db = db, .args = args), leafd_start(.db = db, .args = args), NULL};
     const char *const paths[] = {SEQUENCE, SEGMENT, "/api/opaque/get/orders"};
     struct load *loads[LENGTH(paths)];
     for (size_t i = 0; i < LENGTH(paths); i++) {
@@ -47,7 +47,7 @@ static void share_a_row(struct db *db)
     struct history *all = history_new();
     for (int i = 0; i < 300; i++) {
         load_wait_served(loads[i % (int)LENGTH(paths)], 1);
-        if (db->kind == DB_MYSQL) {
+        if (db->kind != DB_EMBEDDED) {
             const int64_t first = db_reserve_like_java_leaf(db, "orders");
             history_add(all, first, first + 2);
         }
@@ -84,9 +84,9 @@ TEST(a_server_that_logs_statements_is_served)
     ck_assert_int_eq(many_tags_take(node, "t", 1000), 1);
 }
 
-TEST(a_table_with_no_description_column_is_checked_listed_added_to_and_moved_into)
+TEST_EACH(a_table_with_no_description_column_is_checked_listed_added_to_and_moved_into, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL), *source = db_new(DB_EMBEDDED);
+    struct db *db = db_new(_i), *source = db_new(DB_EMBEDDED);
     db_create_tables(db);
     db_run(db, "ALTER TABLE leaf_alloc DROP COLUMN description");
     db_create_tables(source);
@@ -103,12 +103,14 @@ TEST(a_table_with_no_description_column_is_checked_listed_added_to_and_moved_int
     ck_assert_int_eq(leafd_id(node, "/api/segment/get/moved"), 700);
 }
 
-TEST(a_max_id_of_null_counts_as_one)
+TEST_EACH(a_max_id_of_null_counts_as_one, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_create_tables(db);
-    db_run(db, "ALTER TABLE leaf_alloc MODIFY max_id bigint NULL;"
-               "INSERT INTO leaf_alloc (biz_tag, step) VALUES ('orders', 10), ('advanced', 10)");
+    db_run(db, "ALTER TABLE leaf_alloc %s",
+           _i == DB_MYSQL ? "MODIFY max_id bigint NULL"
+                          : "ALTER max_id DROP NOT NULL, ALTER max_id DROP DEFAULT");
+    db_run(db, "INSERT INTO leaf_alloc (biz_tag, step) VALUES ('orders', 10), ('advanced', 10)");
     assert_contains(leafctl_ok(db, "tag", "list"), "orders");
     leafctl_ok(db, "tag", "advance", "advanced", "50");
     ck_assert_int_eq(db_max_id(db, "advanced"), 50);

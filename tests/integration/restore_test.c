@@ -13,10 +13,10 @@ static struct db *new_store(int kind)
     return db;
 }
 
-TEST(a_node_that_is_new_to_the_tag_asks_first_and_repeats_nothing)
+TEST_EACH(a_node_that_is_new_to_the_tag_asks_first_and_repeats_nothing, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(DB_MYSQL);
+    struct db *db = new_store(_i);
     struct leafd *knower = leafd_start(.db = db), *novice = leafd_start(.db = db);
     const char *dump = dump_take(db);
     issued_take(issued, knower);
@@ -31,10 +31,10 @@ TEST(a_node_that_is_new_to_the_tag_asks_first_and_repeats_nothing)
     ck_assert_int_lt(issued.plain->highest, 1000000);
 }
 
-TEST(a_node_that_the_dump_does_not_list_is_awaited_too)
+TEST_EACH(a_node_that_the_dump_does_not_list_is_awaited_too, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(DB_MYSQL);
+    struct db *db = new_store(_i);
     leafd_stop(leafd_start(.db = db));
     const char *dump = dump_take(db);
     struct leafd *knower = issued_take(issued, leafd_start(.db = db));
@@ -44,9 +44,10 @@ TEST(a_node_that_the_dump_does_not_list_is_awaited_too)
 }
 
 /* From afar, a restore leaves the nodes time to act between its statements. */
-TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2)
+TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2 * DB_SERVERS)
 {
-    struct db *db = new_store(DB_MYSQL);
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = new_store(kind);
     const char *const *args = ARGS("--segment-step-max=100");
     struct leafd *const *nodes =
         NODES(leafd_start(.db = db, .args = args), leafd_start(.db = db, .args = args));
@@ -58,8 +59,8 @@ TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2)
     }
     const char *dump = dump_take(db);
     struct db *distant = db_behind_proxy(db);
-    proxy_delay(distant->proxy, 30 * _i);
-    for (int round = 0; round < 2 - _i; round++) {
+    proxy_delay(distant->proxy, 30 * variant);
+    for (int round = 0; round < 2 - variant; round++) {
         load_wait_served(loads[0], 50);
         dump_restore(distant, dump);
     }
@@ -86,10 +87,10 @@ TEST_EACH(a_folder_alone_repairs_a_restore, 2 * DB_KINDS)
     assert_contains(process_log(node->process), LOSS);
 }
 
-TEST(a_tag_that_the_dump_lacks_goes_on_above_its_ids_when_it_is_added_again)
+TEST_EACH(a_tag_that_the_dump_lacks_goes_on_above_its_ids_when_it_is_added_again, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *node = leafd_start(.db = db);
     const char *dump = dump_take(db);
     leafctl_ok(db, "tag", "add", "orders");
@@ -102,24 +103,24 @@ TEST(a_tag_that_the_dump_lacks_goes_on_above_its_ids_when_it_is_added_again)
     issued_take(issued, leafd_start(.db = db));
 }
 
-TEST(a_database_that_is_dropped_and_made_again_under_a_node_repeats_nothing)
+TEST_EACH(a_database_that_is_dropped_and_made_again_under_a_node_repeats_nothing, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(DB_MYSQL);
+    struct db *db = new_store(_i);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db);
     issued_take(issued, node);
-    db_run(db, "DROP DATABASE %s; CREATE DATABASE %s; USE %s", db->name, db->name, db->name);
+    db_make_anew(db);
     leafd_get(node, SEQUENCE);
     dump_restore(db, dump);
     issued_take(issued, leafd_start(.db = db));
     issued_take(issued, node);
 }
 
-TEST(folders_that_return_after_a_resume_cost_no_second_skip)
+TEST_EACH(folders_that_return_after_a_resume_cost_no_second_skip, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(DB_MYSQL);
+    struct db *db = new_store(_i);
     struct leafd *nodes[] = {leafd_start(.db = db), leafd_start(.db = db)};
     const char *dump = dump_take(db);
     for (size_t i = 0; i < LENGTH(nodes); i++) {

@@ -23,10 +23,10 @@ static struct leafd *lose_commits(struct db *db, struct issued issued)
     return node;
 }
 
-TEST(after_a_brief_silence_the_counters_that_have_room_skip_by_themselves)
+TEST_EACH(after_a_brief_silence_the_counters_that_have_room_skip_by_themselves, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     lose_commits(db, issued);
     db_run(db,
            "UPDATE leaf_mark SET high_water = 88000000 WHERE biz_tag = 'coupons' AND digits = 8");
@@ -40,10 +40,10 @@ TEST(after_a_brief_silence_the_counters_that_have_room_skip_by_themselves)
     ck_assert_int_eq(issued_next(issued, node), next);
 }
 
-TEST(after_a_long_silence_tags_are_refused_until_a_folder_that_remembers_returns)
+TEST_EACH(after_a_long_silence_tags_are_refused_until_a_folder_that_remembers_returns, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *knower = lose_commits(db, issued);
     dump_age(db, NIGHT_MS);
     struct leafd *node = leafd_start(.db = db);

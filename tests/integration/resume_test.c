@@ -36,10 +36,10 @@ static void assert_in_doubt(const struct leafd *node, const char *path)
     assert_contains(reply.body, RESUME);
 }
 
-TEST(a_store_in_doubt_serves_again_once_it_is_resumed)
+TEST_EACH(a_store_in_doubt_serves_again_once_it_is_resumed, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = restored_from_last_night(DB_MYSQL, issued, 3);
+    struct db *db = restored_from_last_night(_i, issued, 3);
     struct leafd *node = leafd_start(.db = db);
     process_wait_log(node->process, RESUME);
     assert_in_doubt(node, SEQUENCE);
@@ -60,9 +60,9 @@ TEST_EACH(a_store_resumed_before_any_node_starts_needs_no_hold, DB_KINDS)
     assert_failed(leafctl(db, "store", "resume"), 2, "not in doubt");
 }
 
-TEST(the_estimate_is_ten_times_what_the_recorded_rate_would_have_used)
+TEST_EACH(the_estimate_is_ten_times_what_the_recorded_rate_would_have_used, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, 100);
     struct leafd *node = leafd_start(.db = db);
     WAIT_UNTIL(leafd_get(node, SEQUENCE "?count=10000").status == 200 &&
@@ -115,10 +115,10 @@ TEST_EACH(resume_leaves_no_gap_if_nothing_was_lost, DB_KINDS)
     issued_take(issued, node);
 }
 
-TEST(resume_uses_up_no_opaque_width_unless_that_is_confirmed)
+TEST_EACH(resume_uses_up_no_opaque_width_unless_that_is_confirmed, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = restored_from_last_night(DB_MYSQL, issued, 3);
+    struct db *db = restored_from_last_night(_i, issued, 3);
     assert_failed(leafctl(db, "store", "resume", "--skip=200000000"), 1, "--yes");
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     assert_in_doubt(node, COUPON);
@@ -158,10 +158,10 @@ TEST_EACH(tag_skip_uses_up_no_opaque_width_unless_that_is_confirmed, DB_KINDS)
     assert_refused(leafd_get(leafd_start_again(node), OPAQUE "?digits=9"), 409, "exhausted");
 }
 
-TEST(a_store_that_may_be_a_backup_is_moved_only_once_it_is_resumed)
+TEST_EACH(a_store_that_may_be_a_backup_is_moved_only_once_it_is_resumed, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *source = restored_from_last_night(DB_EMBEDDED, issued, 3), *db = db_new(DB_MYSQL);
+    struct db *source = restored_from_last_night(DB_EMBEDDED, issued, 3), *db = db_new(_i);
     assert_failed(leafctl(source, "move", db->url), 1, RESUME);
     leafctl_ok(source, "tag", "skip", "orders", "500000");
     assert_failed(leafctl(source, "move", db->url), 1, RESUME);
@@ -170,8 +170,9 @@ TEST(a_store_that_may_be_a_backup_is_moved_only_once_it_is_resumed)
     issued_take(issued, leafd_start(.db = db));
 }
 
-TEST_EACH(a_width_first_used_after_the_backup_is_skipped_too_even_across_a_move, 2)
+TEST_EACH(a_width_first_used_after_the_backup_is_skipped_too_even_across_a_move, 2 * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     struct history *history = history_new();
     struct db *db = db_new(DB_EMBEDDED);
     db_add_tag(db, "orders", 1, 100);
@@ -183,8 +184,8 @@ TEST_EACH(a_width_first_used_after_the_backup_is_skipped_too_even_across_a_move,
     db->data_dir = temp_folder();
     dump_restore(db, dump);
     leafctl_ok(db, "store", "resume");
-    if (_i == 1) {
-        struct db *target = db_new(DB_MYSQL);
+    if (variant == 1) {
+        struct db *target = db_new(kind);
         leafctl_ok(db, "move", target->url);
         db = target;
     }
@@ -193,16 +194,17 @@ TEST_EACH(a_width_first_used_after_the_backup_is_skipped_too_even_across_a_move,
 }
 
 /* Were it to vouch for the store, nothing would be skipped. */
-TEST_EACH(a_folder_that_has_lost_its_floors_does_not_answer_for_its_node, 2)
+TEST_EACH(a_folder_that_has_lost_its_floors_does_not_answer_for_its_node, 2 * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(kind);
     db_add_tag(db, "orders", 1, 100);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db), *folder = node->options.data_dir;
     leafd_stop(issued_take(issued, node));
     dump_restore(db, dump);
-    if (_i == 0) {
+    if (variant == 0) {
         ck_assert_int_eq(remove(textf("%s/memory.db", folder)), 0);
     } else {
         leafctl_ok(db, "store", "adopt", "--drop-floors", "--data-dir", folder);

@@ -143,12 +143,12 @@ TEST_EACH(ranges_segments_and_sequences_of_one_tag_never_meet, DB_KINDS)
     assert_unique(all);
 }
 
-TEST(a_tag_is_shared_with_a_writer_that_reserves_as_java_leaf_does)
+TEST_EACH(a_tag_is_shared_with_a_writer_that_reserves_as_java_leaf_does, DB_SERVERS)
 {
     enum {
         STEP = 7
     };
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, STEP);
     const char *const *args = ARGS("--segment-step-max", "20");
     struct leafd *const *nodes =

@@ -32,9 +32,9 @@ TEST_EACH(an_id_is_committed_before_its_answer_and_a_crash_leaves_no_gap, DB_KIN
     }
 }
 
-TEST(waiting_callers_share_commits)
+TEST_EACH(waiting_callers_share_commits, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *node = leafd_start(.db = db);
     proxy_delay(db->proxy, 20);
@@ -45,9 +45,9 @@ TEST(waiting_callers_share_commits)
     ck_assert_uint_le(proxy_statements(db->proxy, "UPDATE leaf_alloc"), history->served / 5);
 }
 
-TEST(a_late_caller_never_gets_ids_reserved_before_it_came)
+TEST_EACH(a_late_caller_never_gets_ids_reserved_before_it_came, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct db *slow = db_behind_proxy(db);
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *held = leafd_start(.db = slow, .args = ARGS("--timeout=20s"));
@@ -63,12 +63,12 @@ TEST(a_late_caller_never_gets_ids_reserved_before_it_came)
     ck_assert_int_eq(load_finish(late)->lowest, 3);
 }
 
-TEST(order_holds_through_cuts_delays_pauses_and_a_crash)
+TEST_EACH(order_holds_through_cuts_delays_pauses_and_a_crash, DB_SERVERS)
 {
     enum {
         NODE_COUNT = 3
     };
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, 1000);
     struct db *routes[NODE_COUNT];
     struct leafd *nodes[NODE_COUNT + 1] = {NULL};
@@ -97,9 +97,9 @@ TEST(order_holds_through_cuts_delays_pauses_and_a_crash)
     assert_rising_across_nodes(history);
 }
 
-TEST(order_holds_when_the_database_is_killed_and_restarted)
+TEST_EACH(order_holds_when_the_database_is_killed_and_restarted, DB_SERVERS)
 {
-    struct db *db = db_new_on(db_server_start(NULL), "leaf");
+    struct db *db = db_new_on(db_server_start_kind(_i, NULL), "leaf");
     db_add_tag(db, "orders", 1, 1000);
     struct load *load = load_start(.nodes = NODES(leafd_start(.db = db), leafd_start(.db = db),
                                                   leafd_start(.db = db)),

@@ -9,9 +9,10 @@ static const char *const modes[] = {"segment", "sequence", "opaque"};
 /* Each round has a new tag, so the cut falls on its look-up, on its first reservation or a later
  * one. A second node on a sound connection would take again whatever was used but not committed. */
 TEST_EACH(a_cut_at_any_statement_of_a_reservation_leaves_a_gap_at_worst,
-          LENGTH(cuts) * LENGTH(modes))
+          LENGTH(cuts) * LENGTH(modes) * DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = db_new(kind);
     struct db *fragile = db_behind_proxy(db);
     const char *const *args = ARGS("--segment-step-max=2", "--snowflake-enable=false");
     struct leafd *node = leafd_start(.db = fragile, .args = args);
@@ -20,9 +21,10 @@ TEST_EACH(a_cut_at_any_statement_of_a_reservation_leaves_a_gap_at_worst,
     int commits_cut = 0;
     for (int nth = 0; nth < 6 || commits_cut == 0; nth++) {
         db_add_tag(db, textf("tag%c", 'a' + nth), 1, 2);
-        const char *path = textf("/api/%s/get/tag%c?count=2", modes[_i / 2], 'a' + nth);
+        const char *path = textf("/api/%s/get/tag%c?count=2", modes[variant / 2], 'a' + nth);
         struct history *history = history_new();
-        proxy_trap(fragile->proxy, cuts[_i % 2], textf("746167%02X", 'a' + nth), nth); /* in hex */
+        proxy_trap(fragile->proxy, cuts[variant % 2], db_tag_as_sent(db, textf("tag%c", 'a' + nth)),
+                   nth);
         WAIT_UNTIL((history_try(history, node, path), proxy_trapped(fragile->proxy)));
         commits_cut += text_count(proxy_trapped(fragile->proxy), "INSERT INTO leaf_mark") > 0;
         for (int i = 0; i < 3; i++) {
@@ -34,12 +36,13 @@ TEST_EACH(a_cut_at_any_statement_of_a_reservation_leaves_a_gap_at_worst,
     }
 }
 
-TEST_EACH(a_cut_at_any_statement_of_a_first_start_is_survived, LENGTH(cuts))
+TEST_EACH(a_cut_at_any_statement_of_a_first_start_is_survived, LENGTH(cuts) * DB_SERVERS)
 {
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     for (int nth = 0;; nth++) {
-        struct db *db = db_new(DB_MYSQL);
+        struct db *db = db_new(kind);
         struct db *fragile = db_behind_proxy(db);
-        proxy_trap(fragile->proxy, cuts[_i], "", nth);
+        proxy_trap(fragile->proxy, cuts[variant], "", nth);
         struct leafd *node = leafd_start(.db = fragile, .args = ARGS("--threads=1"));
         int64_t id = leafd_id(node, "/api/snowflake/get");
         ck_assert_int_gt(db_number(db,
@@ -54,14 +57,15 @@ TEST_EACH(a_cut_at_any_statement_of_a_first_start_is_survived, LENGTH(cuts))
     }
 }
 
-TEST_EACH(a_cut_while_the_opaque_key_is_made_leaves_one_key, LENGTH(cuts))
+TEST_EACH(a_cut_while_the_opaque_key_is_made_leaves_one_key, LENGTH(cuts) * DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = db_new(kind);
     struct db *fragile = db_behind_proxy(db);
     db_add_tag(db, "orders", 1, 10);
     const char *path = "/api/opaque/get/orders?digits=8&count=50000";
     struct leafd *node = leafd_start(.db = fragile, .args = ARGS("--snowflake-enable=false"));
-    proxy_trap(fragile->proxy, cuts[_i], "INSERT IGNORE INTO leaf_meta", 0);
+    proxy_trap(fragile->proxy, cuts[variant], "INTO leaf_meta", 0);
     struct history *history = history_new();
     history_take(history, node, path);
     ck_assert_ptr_nonnull(proxy_trapped(fragile->proxy));
@@ -69,9 +73,9 @@ TEST_EACH(a_cut_while_the_opaque_key_is_made_leaves_one_key, LENGTH(cuts))
     assert_unique(history);
 }
 
-TEST(a_failed_prefetch_is_tried_again_with_no_further_request)
+TEST_EACH(a_failed_prefetch_is_tried_again_with_no_further_request, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *node = leafd_start(.db = db);
     ck_assert_int_eq(leafd_id(node, GET), 1);
@@ -86,6 +90,15 @@ TEST(a_failed_prefetch_is_tried_again_with_no_further_request)
 /* Fails each INSERT or UPDATE of a mark, as a full disk would. */
 static void fill_disk(struct db *db, const char *write)
 {
+    if (db->kind == DB_POSTGRES) {
+        db_run(db,
+               "CREATE FUNCTION disk_full() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE "
+               "disk_full; END';"
+               "CREATE TRIGGER disk_full BEFORE %s ON leaf_mark FOR EACH ROW EXECUTE FUNCTION "
+               "disk_full()",
+               write);
+        return;
+    }
     db_run(db,
            "CREATE TRIGGER disk_full BEFORE %s ON leaf_mark FOR EACH ROW SIGNAL"
            " SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'",
@@ -93,12 +106,13 @@ static void fill_disk(struct db *db, const char *write)
 }
 
 /* In the second run reads still work, which must not pass for a recovery. */
-TEST_EACH(a_dead_database_is_retried_with_backoff_and_logged_briefly, 2)
+TEST_EACH(a_dead_database_is_retried_with_backoff_and_logged_briefly, 2 * DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = db_behind_proxy(db_new(kind));
     db_add_tag(db, "orders", 1, 10);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout=100ms"));
-    if (_i == 0) {
+    if (variant == 0) {
         proxy_set(db->proxy, PROXY_DOWN);
     } else {
         fill_disk(db, "INSERT");
@@ -113,9 +127,9 @@ TEST_EACH(a_dead_database_is_retried_with_backoff_and_logged_briefly, 2)
     ck_assert_int_eq(leafd_get(node, "/readyz").status, 200);
 }
 
-TEST(a_database_that_answers_only_reads_is_logged_as_failing_until_it_writes)
+TEST_EACH(a_database_that_answers_only_reads_is_logged_as_failing_until_it_writes, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, GET);
@@ -127,7 +141,7 @@ TEST(a_database_that_answers_only_reads_is_logged_as_failing_until_it_writes)
     size_t recoveries = text_count(process_log(node->process), recovered);
     ck_assert_uint_le(recoveries, 1);
 
-    db_run(db, "DROP TRIGGER disk_full");
+    db_run(db, "DROP TRIGGER disk_full%s", _i == DB_POSTGRES ? " ON leaf_mark" : "");
     WAIT_UNTIL(text_count(process_log(node->process), recovered) > recoveries);
 }
 

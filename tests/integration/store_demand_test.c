@@ -4,9 +4,9 @@
 
 #define GET "/api/segment/get/orders"
 
-TEST(a_thousand_clients_with_a_step_of_ten_and_a_distant_database_all_get_ids)
+TEST_EACH(a_thousand_clients_with_a_step_of_ten_and_a_distant_database_all_get_ids, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 10);
     struct leafd *node = leafd_start(.db = db);
     proxy_delay(db->proxy, 50);
@@ -18,13 +18,13 @@ TEST(a_thousand_clients_with_a_step_of_ten_and_a_distant_database_all_get_ids)
     ck_assert_uint_le(proxy_statements(db->proxy, "UPDATE leaf_alloc"), 20);
 }
 
-TEST(five_hundred_first_requests_make_one_look_up)
+TEST_EACH(five_hundred_first_requests_make_one_look_up, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 100000);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout=20s", "--threads=1"));
-    const char *tag_in_hex = "6F7264657273";
-    proxy_trap(db->proxy, PROXY_HOLD_AFTER, tag_in_hex, 0);
+    const char *tag = db_tag_as_sent(db, "orders");
+    proxy_trap(db->proxy, PROXY_HOLD_AFTER, tag, 0);
     int wires[500];
     for (size_t i = 0; i < LENGTH(wires); i++) {
         wires[i] = wire_connect(node->port);
@@ -33,7 +33,7 @@ TEST(five_hundred_first_requests_make_one_look_up)
     /* The node's one thread comes to this after the others. */
     ck_assert_int_eq(leafd_get(node, "/healthz").status, 200);
     WAIT_UNTIL(proxy_trapped(db->proxy));
-    ck_assert_uint_eq(proxy_statements(db->proxy, tag_in_hex), 1);
+    ck_assert_uint_eq(proxy_statements(db->proxy, tag), 1);
     proxy_release(db->proxy);
 
     struct history *history = history_new();

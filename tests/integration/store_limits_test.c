@@ -41,10 +41,10 @@ TEST_EACH(commits_that_wait_for_a_missing_replica_do_not_pile_up, LENGTH(wait_po
     assert_contains(process_log(node->process), "the store is failing");
 }
 
-TEST(callers_who_find_no_free_worker_cost_the_store_little)
+TEST_EACH(callers_who_find_no_free_worker_cost_the_store_little, DB_SERVERS)
 {
     const char *const *args = ARGS("--snowflake-lease-from=1023", "--timeout=20ms");
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_create_tables(db);
     db_run(db, "INSERT INTO leaf_worker VALUES (0, 1023, 7, 0, %" PRId64 ", 'another')",
            unix_ms() + 3600000);

@@ -8,10 +8,10 @@
 #define GET "/api/segment/get/orders"
 #define SEQUENCE "/api/sequence/get/orders"
 
-TEST(a_node_leaves_a_read_only_primary_and_repairs_the_lagging_one_at_its_address)
+TEST_EACH(a_node_leaves_a_read_only_primary_and_repairs_the_lagging_one_at_its_address, DB_SERVERS)
 {
-    struct db *primary = db_behind_proxy(db_new_on(db_server_start(NULL), "leaf"));
-    struct db *replica = db_new_on(db_server_start(NULL), "leaf");
+    struct db *primary = db_behind_proxy(db_new_on(db_server_start_kind(_i, NULL), "leaf"));
+    struct db *replica = db_new_on(db_server_start_kind(_i, NULL), "leaf");
     db_add_tag(primary, "orders", 1, 100);
     db_add_tag(replica, "orders", 1, 100);
     db_run(replica, "UPDATE leaf_meta SET value = '%s' WHERE name = 'identity'",
@@ -21,7 +21,7 @@ TEST(a_node_leaves_a_read_only_primary_and_repairs_the_lagging_one_at_its_addres
     WAIT_UNTIL(history_try(history, node, SEQUENCE "?count=500"));
 
     /* The account is privileged, so the server itself would let it write. */
-    db_run(primary, "SET GLOBAL read_only = 1");
+    db_make_read_only(primary);
     assert_refused(leafd_get(node, SEQUENCE), 503, "unavailable");
     ck_assert_int_eq(db_max_id(primary, "orders"), history->highest + 1);
 
@@ -52,9 +52,9 @@ TEST_EACH(a_restored_backup_is_repaired_and_logged_under_load, DB_KINDS)
                     "lost commits");
 }
 
-TEST(an_idle_node_repairs_what_it_saw_another_node_reserve)
+TEST_EACH(an_idle_node_repairs_what_it_saw_another_node_reserve, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 10);
     struct history *history = history_new();
     history_take(history, leafd_start(.db = db), GET);

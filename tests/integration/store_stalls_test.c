@@ -3,9 +3,9 @@
 
 #define GET "/api/segment/get/orders"
 
-TEST(a_frozen_database_spends_the_buffers_then_refuses_on_time_then_recovers)
+TEST_EACH(a_frozen_database_spends_the_buffers_then_refuses_on_time_then_recovers, DB_SERVERS)
 {
-    struct db *db = db_new_on(db_server_start(NULL), "leaf");
+    struct db *db = db_new_on(db_server_start_kind(_i, NULL), "leaf");
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout=1s"));
     struct history *history = history_new();
@@ -13,7 +13,7 @@ TEST(a_frozen_database_spends_the_buffers_then_refuses_on_time_then_recovers)
     leafd_id(node, "/api/snowflake/get");
     history->failed = 0;
 
-    process_pause(db->server->process);
+    db_server_signal(db->server, SIGSTOP);
     /* A request that waited for the database at all would fail. */
     load_run(.history = history, .nodes = NODES(node), .path = GET, .clients = 9, .requests = 111);
     leafd_id(node, "/api/snowflake/get");
@@ -31,14 +31,14 @@ TEST(a_frozen_database_spends_the_buffers_then_refuses_on_time_then_recovers)
     ck_assert_int_eq(leafd_get(node, "/healthz").status, 200);
     ck_assert_int_eq(leafd_get(node, "/readyz").status, 200);
 
-    process_signal(db->server->process, SIGCONT);
+    db_server_signal(db->server, SIGCONT);
     WAIT_WITHIN(3000, history_try(history, node, GET));
     assert_rising_on_each_node(history);
 }
 
-TEST(a_connection_that_never_answers_again_is_replaced)
+TEST_EACH(a_connection_that_never_answers_again_is_replaced, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 1000);
     struct leafd *node = leafd_start(.db = db);
     proxy_trap(db->proxy, PROXY_HOLD_AFTER, "UPDATE leaf_alloc", 0);
@@ -46,9 +46,9 @@ TEST(a_connection_that_never_answers_again_is_replaced)
     ck_assert_int_gt(leafd_id(node, GET), 1000); /* the range in doubt was thrown away */
 }
 
-TEST(a_node_stops_promptly_while_its_database_is_frozen)
+TEST_EACH(a_node_stops_promptly_while_its_database_is_frozen, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     db_add_tag(db, "orders", 1, 10);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, "/api/snowflake/get");
@@ -62,9 +62,9 @@ TEST(a_node_stops_promptly_while_its_database_is_frozen)
     assert_contains(load_finish(load)->first_failure, "503");
 }
 
-TEST(a_row_locked_by_an_operator_holds_up_no_other_tag)
+TEST_EACH(a_row_locked_by_an_operator_holds_up_no_other_tag, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     db_add_tag(db, "orders", 1, 10);
     db_add_tag(db, "users", 1, 10);
     struct leafd *node = leafd_start(.db = db);
@@ -85,10 +85,10 @@ TEST(a_row_locked_by_an_operator_holds_up_no_other_tag)
     WAIT_WITHIN(3000, leafd_get(node, GET).status == 200);
 }
 
-TEST(a_node_frozen_in_a_reservation_holds_no_row)
+TEST_EACH(a_node_frozen_in_a_reservation_holds_no_row, DB_SERVERS)
 {
     const char *path = "/api/sequence/get/orders";
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct db *watched = db_behind_proxy(db);
     db_add_tag(db, "orders", 1, 10);
     struct leafd *frozen = leafd_start(.db = watched, .args = ARGS("--timeout=20s"));

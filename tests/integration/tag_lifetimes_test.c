@@ -141,9 +141,9 @@ static leaf_node *open_with_busy_tag(struct db *db)
     return node;
 }
 
-TEST(tags_are_freed_while_threads_take_from_them)
+TEST_EACH(tags_are_freed_while_threads_take_from_them, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     leaf_node *node = open_with_busy_tag(db);
     atomic_bool stop = false;
     struct taker searcher = {.node = node, .stop = &stop};

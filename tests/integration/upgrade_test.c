@@ -21,9 +21,9 @@ static struct leafd *replace(struct leafd *node, const char *program)
     return leafd_wait_ready(leafd_spawn_with(options));
 }
 
-TEST_EACH(a_rolling_upgrade_and_its_undoing_fail_no_request_and_repeat_no_id, DB_KINDS)
+TEST_EACH(a_rolling_upgrade_and_its_undoing_fail_no_request_and_repeat_no_id, OLD_KINDS)
 {
-    struct db *db = old_store(_i);
+    struct db *db = old_store(old_kinds[_i]);
     struct leafd *nodes[3];
     for (size_t i = 0; i < LENGTH(nodes); i++) {
         nodes[i] = leafd_start(.db = db, .program = OLD_LEAFD,
@@ -56,10 +56,10 @@ TEST_EACH(a_rolling_upgrade_and_its_undoing_fail_no_request_and_repeat_no_id, DB
     ck_assert_int_lt(issued.plain->highest, 1000000);
 }
 
-TEST_EACH(an_old_store_goes_on_with_no_gap_and_decodes_as_before, DB_KINDS)
+TEST_EACH(an_old_store_goes_on_with_no_gap_and_decodes_as_before, OLD_KINDS)
 {
     const struct issued issued = issued_new();
-    struct db *db = old_store(_i);
+    struct db *db = old_store(old_kinds[_i]);
     const char *folder = old_folder(db, issued);
     const char *old_id = textf("%" PRId64, issued.opaque->highest);
     const char *decoded = old_leafctl(db, "decode", "opaque", "orders", old_id);
@@ -78,10 +78,10 @@ TEST_EACH(an_old_store_goes_on_with_no_gap_and_decodes_as_before, DB_KINDS)
                      old_leafctl(db, "decode", "opaque", "orders", new_id));
 }
 
-TEST_EACH(an_old_memory_still_repairs_a_restore, DB_KINDS)
+TEST_EACH(an_old_memory_still_repairs_a_restore, OLD_KINDS)
 {
     const struct issued issued = issued_new();
-    struct db *db = old_store(_i);
+    struct db *db = old_store(old_kinds[_i]);
     const char *dump = dump_take(db), *folder = old_folder(db, issued);
     dump_restore(db, dump);
     struct leafd *node = issued_take(issued, leafd_start(.db = db, .data_dir = folder));
@@ -167,7 +167,7 @@ TEST(an_account_with_the_old_grants_is_told_what_it_lacks)
 }
 
 /* Release 1.0.0's own leafd and leafctl use most of its leaf.h. */
-TEST_EACH(programs_built_against_the_old_header_run_on_this_library, DB_KINDS)
+TEST_EACH(programs_built_against_the_old_header_run_on_this_library, OLD_KINDS)
 {
     const char *folder = test_keep(realpath(build_path("."), NULL));
     const char *const *env = ARGS(textf("LD_LIBRARY_PATH=%s", folder));
@@ -176,7 +176,7 @@ TEST_EACH(programs_built_against_the_old_header_run_on_this_library, DB_KINDS)
                     textf("%s/libleaf.so", folder));
 
     const struct issued issued = issued_new();
-    struct db *db = old_store(_i);
+    struct db *db = old_store(old_kinds[_i]);
     struct leafd *node =
         leafd_start(.db = db, .data_dir = old_folder(db, issued), .program = program, .env = env);
     issued_take(issued, node);

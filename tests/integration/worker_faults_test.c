@@ -31,9 +31,9 @@ TEST_EACH(sixteen_identical_nodes_that_start_together_get_sixteen_workers, DB_KI
 }
 
 /* The clock is moved on a second for each restart, which spares the wait. */
-TEST(a_crash_every_second_never_uses_up_sixteen_workers)
+TEST_EACH(a_crash_every_second_never_uses_up_sixteen_workers, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct history *history = history_new();
     for (int64_t second = 0; second < 50; second++) {
         fake_clock_set(second * 1000);
@@ -63,9 +63,11 @@ TEST_EACH(a_node_waits_for_the_only_worker_and_gets_it_after_a_clean_stop, DB_KI
 }
 
 /* The second run is told to stop while paused, so it stops still believing in its old span. */
-TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_successor, 2)
+TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_successor,
+          2 * DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
+    struct db *db = db_new(kind);
     struct history *history = history_new();
     struct leafd *first = leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=2s"));
     const int64_t worker = worker_of(history_take(history, first, GET));
@@ -77,7 +79,7 @@ TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_succe
     int64_t token = db_number(db, "SELECT token" ITS_ROW, worker);
     int64_t end_ms = span_end_ms(db, worker);
 
-    if (_i == 0) {
+    if (variant == 0) {
         process_signal(first->process, SIGCONT);
         ck_assert_int_ne(worker_of(history_take(history, first, GET)), worker);
         load_run(.history = history, .nodes = NODES(first, second), .path = GET "?count=4096",
@@ -93,9 +95,9 @@ TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_succe
     assert_rising_on_each_node(history);
 }
 
-TEST(a_node_cut_off_from_its_store_never_stamps_past_its_span)
+TEST_EACH(a_node_cut_off_from_its_store_never_stamps_past_its_span, DB_SERVERS)
 {
-    struct db *db = db_behind_proxy(db_new(DB_MYSQL));
+    struct db *db = db_behind_proxy(db_new(_i));
     struct leafd *node =
         leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=3s", "--timeout=300ms"));
     struct history *history = history_new();
@@ -127,9 +129,9 @@ TEST_EACH(a_forgotten_lease_is_written_back, DB_KINDS)
     ck_assert_int_ne(worker_of(leafd_id(leafd_start(.db = db), GET)), worker);
 }
 
-TEST(a_forgotten_lease_that_another_node_took_is_given_up)
+TEST_EACH(a_forgotten_lease_that_another_node_took_is_given_up, DB_SERVERS)
 {
-    struct db *db = db_new(DB_MYSQL);
+    struct db *db = db_new(_i);
     struct leafd *first = leafd_start(.db = db);
     const int64_t before = leafd_id(first, GET), worker = worker_of(before);
     process_pause(first->process);

@@ -8,20 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int port_in(const struct db_server *server, const char *file)
-{
-    return (int)strtol(file_text(textf("%s/%s", server->folder, file)), NULL, 10);
-}
-
 static struct db_server *shared_server(int kind)
 {
     struct db_server *server = test_alloc(sizeof *server);
     server->kind = (enum db_kind)kind;
     server->folder = getenv(kind == DB_MYSQL ? "TEST_DB" : "TEST_POSTGRES");
     ck_assert_msg(server->folder, "no database: run this under `scripts/throwaway-db run`");
-    server->port = port_in(server, "port");
-    const bool pooled = access(textf("%s/pooler-port", server->folder), F_OK) == 0;
-    server->url_port = pooled ? port_in(server, "pooler-port") : server->port;
+    server->port = (int)strtol(file_text(textf("%s/port", server->folder)), NULL, 10);
+    server->url_port = server->port;
     server->password = strtok(file_text(textf("%s/password", server->folder)), "\n");
     return server;
 }
@@ -89,9 +83,10 @@ void db_server_restart(struct db_server *server, const char *const *options)
 
 void db_server_pool(struct db_server *server)
 {
-    process_wait_log(process_start(NULL, ARGS("scripts/throwaway-db", "pool", server->folder)),
+    server->url_port = wire_reserve_port();
+    process_wait_log(process_start(NULL, ARGS("scripts/throwaway-db", "pool", server->folder,
+                                              textf("%d", server->url_port))),
                      "process up");
-    server->url_port = port_in(server, "pooler-port");
 }
 
 static void close_mysql(void *connection)
@@ -280,7 +275,11 @@ struct db *db_new_on(struct db_server *server, const char *name)
 struct db *db_new(int kind)
 {
     if (kind != DB_EMBEDDED) {
-        return db_new_on(shared_server(kind), textf("test_%d_%" PRId64, getpid(), steady_us()));
+        struct db_server *server = shared_server(kind);
+        if (kind == DB_POSTGRES && getenv("TEST_POSTGRES_POOLED")) {
+            db_server_pool(server);
+        }
+        return db_new_on(server, textf("test_%d_%" PRId64, getpid(), steady_us()));
     }
     struct db *db = test_alloc(sizeof *db);
     *db = (struct db){.kind = DB_EMBEDDED, .url = "embedded", .data_dir = temp_folder()};
@@ -308,6 +307,36 @@ struct db *db_behind_proxy(const struct db *db)
     test_defer(stop_proxy, proxied->proxy);
     proxied->url = url_at(db, proxy_port(proxied->proxy));
     return proxied;
+}
+
+void db_make_anew(struct db *db)
+{
+    if (db->kind == DB_MYSQL) {
+        db_run(db, "DROP DATABASE %s; CREATE DATABASE %s; USE %s", db->name, db->name, db->name);
+    } else {
+        drop_database(db);
+        db_new_on(db->server, db->name);
+        db->connection = NULL;
+    }
+    db->has_tables = false;
+}
+
+void db_set_on_postgres(struct db *db, const char *name, const char *value)
+{
+    db_run(db, "ALTER SYSTEM SET %s = '%s'", name, value);
+    db_run(db, "SELECT pg_reload_conf()");
+    WAIT_UNTIL(strcmp(db_text(db, "SHOW %s", name), value) == 0);
+    /* Its sessions are told in turn, before it accepts another. */
+    db_run(db_second_session(db), "SELECT 1");
+}
+
+void db_make_read_only(struct db *db)
+{
+    if (db->kind == DB_MYSQL) {
+        db_run(db, "SET GLOBAL read_only = 1");
+    } else {
+        db_set_on_postgres(db, "default_transaction_read_only", "on");
+    }
 }
 
 void db_create_tables(struct db *db)
@@ -360,7 +389,7 @@ int64_t db_status(struct db *db, const char *pattern)
                      is_mariadb(db) ? "information" : "performance", pattern);
 }
 
-static char *table_names(struct db *db)
+char *db_table_names(struct db *db)
 {
     static const char *const queries[] = {
         [DB_MYSQL] = "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables"
@@ -369,19 +398,19 @@ static char *table_names(struct db *db)
                         " WHERE schemaname = 'public'",
         [DB_EMBEDDED] = "SELECT GROUP_CONCAT(name) FROM sqlite_master WHERE type = 'table'",
     };
-    return textf("%s", db_text(db, "%s", queries[db->kind]));
+    return (char *)db_text(db, "%s", queries[db->kind]);
 }
 
 void db_back_up(struct db *db)
 {
-    for (char *names = table_names(db), *table; (table = strsep(&names, ","));) {
+    for (char *names = db_table_names(db), *table; (table = strsep(&names, ","));) {
         db_run(db, "CREATE TEMPORARY TABLE saved_%s AS SELECT * FROM %s", table, table);
     }
 }
 
 void db_restore(struct db *db)
 {
-    char *names = table_names(db);
+    char *names = db_table_names(db);
     db_run(db, "%s", db->kind == DB_EMBEDDED ? "BEGIN IMMEDIATE" : "BEGIN");
     for (char *table; (table = strsep(&names, ","));) {
         if (strncmp(table, "saved_", strlen("saved_")) != 0) {

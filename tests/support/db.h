@@ -54,6 +54,10 @@ struct db *db_second_session(const struct db *db);
 /* The same database, with a `url` that leads through a new proxy. The test's SQL does not. */
 struct db *db_behind_proxy(const struct db *db);
 
+void db_make_anew(struct db *db);      /* drops the database, and makes an empty one */
+void db_make_read_only(struct db *db); /* its whole server */
+void db_set_on_postgres(struct db *db, const char *name, const char *value); /* likewise */
+
 void db_create_tables(struct db *db);
 void db_add_tag(struct db *db, const char *tag, int64_t max_id, int step); /* and the tables */
 int64_t db_max_id(struct db *db, const char *tag);
@@ -74,6 +78,8 @@ const char *db_install_semi_sync(struct db *db);
 
 /* The sum of a MySQL server's status counters whose names are LIKE `pattern`. */
 int64_t db_status(struct db *db, const char *pattern);
+
+char *db_table_names(struct db *db); /* between commas; NULL for none */
 
 /* Copies every table. Restoring puts all their rows back at a stroke, as a backup would. */
 void db_back_up(struct db *db);
