@@ -9,6 +9,11 @@ SET LOCAL lock_timeout = 0;
 DO $$ BEGIN
   -- IF NOT EXISTS fails when two sessions make a table at once.
   PERFORM pg_advisory_xact_lock(1818583398, 0);
+  -- Missing tables join those that exist, which would otherwise be hidden by empty ones earlier in
+  -- the search_path. Locking pg_class for this also shows to_regclass what was made meanwhile.
+  PERFORM set_config('search_path',
+                     relnamespace::regnamespace || ',' || current_setting('search_path'), true)
+    FROM pg_class WHERE oid = to_regclass('leaf_mark');
 
   -- One row for each tag. This is Meituan Leaf's table, and a fork may use it at the same time.
   IF to_regclass('leaf_alloc') IS NULL THEN

@@ -3,8 +3,8 @@
 POSTGRES_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache/leafd,$(MYSQL_CACHE))
 POSTGRES_18    := $(POSTGRES_CACHE)/postgres-18
 
-postgres_programs = $(basename $(shell grep -lE 'DB_(KINDS|SERVERS|POSTGRES)' tests/integration/*.c))
-postgres_tests    = $(MAKE) --no-print-directory test CASE='$(or $(CASE),postgres)' \
+postgres_programs = $(basename $(shell grep -lE 'DB_(KINDS|SERVERS)' tests/integration/*.c))
+postgres_tests    = $(MAKE) --no-print-directory test CASE='$(or $(CASE),/postgres)' \
                     ONLY='$(or $(ONLY),$(postgres_programs))'
 
 CI_TARGETS += test-postgres
@@ -14,8 +14,10 @@ CI_TARGETS += test-postgres
 test-postgres: ## run the integration tests on PostgreSQL
 	@+$(postgres_tests)
 
-test-postgres-18: $(POSTGRES_18)/fetched ## the same on conda-forge's PostgreSQL 18
-	@+$(postgres_tests) TEST_POSTGRES= TEST_POSTGRES_BIN=$(POSTGRES_18)/bin
+test-postgres-18: export TEST_POSTGRES_BIN = $(POSTGRES_18)/bin
+test-postgres-18: $(POSTGRES_18)/fetched ## the same, and PostgreSQL's own tests, on conda-forge's 18
+	@+$(MAKE) --no-print-directory test ONLY=integration/postgres_ TEST_POSTGRES=
+	@+$(postgres_tests) TEST_POSTGRES=
 
 test-pgbouncer: ## the same through PgBouncer in transaction mode
 	@+$(postgres_tests) TEST_POSTGRES= TEST_POSTGRES_POOLED=1

@@ -46,7 +46,7 @@ static leaf_status judge(const struct offer *offer, bool inserted, leaf_error *e
         (inserted && !(same_name && offer->found == FOUND_ALIKE))) {
         return fail(error, LEAF_MISCONFIGURED,
                     "leaf_alloc cannot hold the tag \"%s\" as given; compare its columns and their "
-                    "character set with sql/mysql.sql",
+                    "character set with the schema in sql/",
                     name);
     }
     if (!same_name) {

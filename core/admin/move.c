@@ -1,4 +1,4 @@
-/* From the embedded store to MySQL. The source is sealed in one transaction and the target is
+/* From the embedded store to a database. The source is sealed in one transaction and the target is
  * written in a later one, so wherever this stops, no range can be reserved in both. */
 #include "admin/carry.h"
 #include "admin/store.h"
@@ -89,7 +89,8 @@ leaf_status leaf_store_move(const leaf_settings *settings, leaf_moved *moved, le
     struct move move = {0};
     TRY(settings_resolve(settings, &move.target_config, error));
     if (move.target_config.db.embedded) {
-        return fail(error, LEAF_BAD_REQUEST, "the target of a move must be a mysql:// URL");
+        return fail(error, LEAF_BAD_REQUEST,
+                    "the target of a move must be a mysql:// or postgres:// URL");
     }
     leaf_settings_describe_store(settings, move.target_name, sizeof move.target_name);
     move.source_config = move.target_config;

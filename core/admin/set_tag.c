@@ -88,7 +88,7 @@ static leaf_status change_description(struct connection *connection, struct sett
     if (status == LEAF_OK ? !setting->described_intact : connection->fault == STORE_REJECTED) {
         return fail(error, LEAF_MISCONFIGURED,
                     "leaf_alloc cannot hold that description; compare its columns and their "
-                    "character set with sql/mysql.sql");
+                    "character set with the schema in sql/");
     }
     return status;
 }

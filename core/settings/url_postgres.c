@@ -22,28 +22,54 @@ static bool is_among(const char *word, size_t length, const char *const *words)
 
 #define IS_AMONG(word, length, ...) is_among(word, length, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Writes an option of Java's driver as libpq has it, if it bears on the connection. A later
- * sslmode replaces what ssl=true means to Java, so that is written first. */
-static void translate_option(FILE *url, const char *option, bool early)
+/* The value of a JDBC URL's option, up to its &, or NULL. `options` starts at the ?. */
+static const char *jdbc_value(const char *options, const char *name)
 {
-    const size_t length = strcspn(option, "&"), name_length = strcspn(option, "=&");
-    const char *value = option + name_length + (name_length < length);
-    const int value_length = (int)(option + length - value);
-    if (early) {
-        const bool off = value_length == 5 && strncasecmp(value, "false", 5) == 0;
-        fputs(IS_AMONG(option, name_length, "ssl") && !off ? "sslmode=verify-full&" : "", url);
-    } else if (IS_AMONG(option, name_length, "user", "password", "sslmode", "sslrootcert",
-                        "sslcert", "sslkey", "sslpassword", "options")) {
-        fprintf(url, "%.*s=", (int)name_length, option);
-        /* To Java a + is a blank, and libpq takes no second =. */
-        for (const char *at = value; at < value + value_length; at++) {
-            fprintf(url, *at == '+' ? "%%20" : *at == '=' ? "%%3D" : "%c", *at);
+    const char *value = NULL;
+    for (const char *at = options; *at != '\0'; at = strchrnul(at + 1, '&')) {
+        const size_t length = strcspn(at + 1, "=&");
+        if (IS_AMONG(at + 1, length, name)) {
+            value = at + 1 + length + (at[1 + length] == '=');
         }
+    }
+    return value;
+}
+
+/* To Java a + is a blank, and libpq takes no second =. */
+static void write_value(FILE *url, const char *value)
+{
+    for (; *value != '\0' && *value != '&'; value++) {
+        fprintf(url, *value == '+' ? "%%20" : *value == '=' ? "%%3D" : "%c", *value);
+    }
+}
+
+static void write_option(FILE *url, const char *name, const char *value)
+{
+    if (value != NULL) {
+        fprintf(url, "%s=", name);
+        write_value(url, value);
         fputs("&", url);
-    } else if (IS_AMONG(option, name_length, "currentSchema")) {
-        fprintf(url, "options=-csearch_path%%3D%.*s&", value_length, value);
-    } else if (IS_AMONG(option, name_length, "channelBinding")) {
-        fprintf(url, "channel_binding=%.*s&", value_length, value);
+    }
+}
+
+/* Writes those options of Java's driver that bear on the connection, as libpq has them. */
+static void translate_options(FILE *url, const char *options)
+{
+    const char *ssl = jdbc_value(options, "ssl"), *schema = jdbc_value(options, "currentSchema");
+    const char *settings = jdbc_value(options, "options");
+    const bool wants_tls = ssl != NULL && strncasecmp(ssl, "false", strlen("false")) != 0;
+    fputs(wants_tls ? "sslmode=verify-full&" : "", url); /* unless a later one replaces it */
+    static const char *const alike[] = {"user",    "password", "sslmode",    "sslrootcert",
+                                        "sslcert", "sslkey",   "sslpassword"};
+    for (size_t i = 0; i < sizeof alike / sizeof *alike; i++) {
+        write_option(url, alike[i], jdbc_value(options, alike[i]));
+    }
+    write_option(url, "channel_binding", jdbc_value(options, "channelBinding"));
+    if (settings != NULL || schema != NULL) {
+        fputs("options=", url);
+        write_value(url, settings != NULL ? settings : "");
+        fputs(schema != NULL ? "%20-csearch_path%3D" : "", url);
+        write_value(url, schema != NULL ? schema : "");
     }
 }
 
@@ -55,11 +81,7 @@ static char *spell_for_libpq(const char *rest, bool jdbc)
     FILE *url = allocated(open_memstream(&text, &length));
     const char *options = jdbc ? strchrnul(rest, '?') : strchr(rest, '\0');
     fprintf(url, "postgresql://%.*s%s", (int)(options - rest), rest, *options != '\0' ? "?" : "");
-    for (int pass = 0; pass < 2; pass++) {
-        for (const char *at = options; *at != '\0'; at = strchrnul(at + 1, '&')) {
-            translate_option(url, at + 1, pass == 0);
-        }
-    }
+    translate_options(url, options);
     return allocated(fclose(url) == 0 ? text : NULL);
 }
 
@@ -101,14 +123,25 @@ static bool take_server(const char **hosts, const char **ports, struct db_server
     return true;
 }
 
+static size_t count_commas(const char *list)
+{
+    size_t count = 0;
+    for (; *list != '\0'; list++) {
+        count += *list == ',';
+    }
+    return count;
+}
+
 static leaf_status take_servers(const char *hosts, const char *ports, struct db_address *address,
                                 leaf_error *error)
 {
+    const size_t port_commas = count_commas(ports);
+    const bool paired = port_commas == 0 || port_commas == count_commas(hosts);
     do {
         if (address->server_count == DB_SERVERS_MAX) {
             return fail(error, LEAF_MISCONFIGURED, "it may list at most %d hosts", DB_SERVERS_MAX);
         }
-        if (!take_server(&hosts, &ports, &address->servers[address->server_count++])) {
+        if (!paired || !take_server(&hosts, &ports, &address->servers[address->server_count++])) {
             return fail(error, LEAF_MISCONFIGURED,
                         "a host or port is missing or malformed; expected " URL_FORM
                         " (" ENCODING_HINT ")");

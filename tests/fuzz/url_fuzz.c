@@ -11,7 +11,11 @@ static void read_as_url(const char *text)
     struct db_address address;
     leaf_error error;
     if (url_parse(text, &address, &error) == LEAF_OK && !address.embedded) {
-        assert(address.servers->host[0] != '\0' && strpbrk(address.servers->host, ",@/") == NULL);
+        const char *host = address.servers->host;
+        assert(host[0] == '/' || (host[0] != '\0' && strpbrk(host, ",@/") == NULL));
+        assert(address.server_count >= 1 && address.server_count <= DB_SERVERS_MAX);
+        char described[128];
+        url_describe(&address, described, sizeof described);
         assert(address.servers->port >= 1 && address.servers->port <= 65535);
         assert(address.database[0] != '\0');
         assert(address.ssl_mode <= SSL_VERIFY_IDENTITY);

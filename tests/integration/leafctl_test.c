@@ -158,7 +158,7 @@ TEST_EACH(an_unreachable_database_has_its_own_exit_code, DB_SERVERS)
     assert_failed(leafctl(db, "tag", "list"), 3, "SQL at 127.0.0.1");
     proxy_set(db->proxy, PROXY_OPEN);
     struct outcome refused = leafctl(db, "tag", "list", "--db-password", "SECRET");
-    assert_failed(refused, 1, "Access denied");
+    assert_failed(refused, 1, _i == DB_MYSQL ? "Access denied" : "authentication failed");
     assert_lacks(refused.log, "SECRET");
 }
 

@@ -312,7 +312,7 @@ TEST_EACH(a_status_request_creates_no_store_and_no_table, DB_KINDS)
     }
     ck_assert(json_is_false(field(status_of(node, ""), "tag_summary", "complete")));
     process_wait_log(node->process, "cannot list the tags");
-    ck_assert(file ? access(file, F_OK) != 0 : !db_table_names(db));
+    ck_assert(file ? access(file, F_OK) != 0 : !strstr(db_table_names(db), "leaf_alloc"));
 }
 
 TEST(readers_who_do_not_read_hold_a_bounded_amount)

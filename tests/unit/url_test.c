@@ -77,9 +77,59 @@ TEST(certificate_paths_are_decoded)
 }
 
 static const struct {
+    const char *url, *described, *login, *options;
+} postgres_urls[] = {
+    {"postgres://db/ids", "postgres://db:5432/ids", "|", ""},
+    {"PostgreSQL://a%40b:p%2F+@a:1,[::1],c:3/ids", "postgres://a:1,[::1]:5432,c:3/ids", "a@b|p/+",
+     ""},
+    {"postgres:///ids?host=a,b&port=7&user=u", "postgres://a:7,b:7/ids", "u|", ""},
+    {"postgres://%2Frun%2Fpg/ids", "postgres://%2Frun%2Fpg:5432/ids", "|", ""},
+    {"postgres://db/ids?sslrootcert=/a%20'%5C&sslmode=verify-ca", "postgres://db:5432/ids", "|",
+     "sslmode='verify-ca' sslrootcert='/a \\'\\\\' "},
+    {"jdbc:postgresql://a,b/ids?user=u&password=p+=%26@&targetServerType=primary&x=%&&y",
+     "postgres://a:5432,b:5432/ids", "u|p =&@", ""},
+    {"jdbc:postgresql://db/ids?ssl", "postgres://db:5432/ids", "|", "sslmode='verify-full' "},
+    {"jdbc:postgresql://db/ids?ssl=false", "postgres://db:5432/ids", "|", ""},
+    {"jdbc:postgresql://db/ids?sslmode=require&ssl=true", "postgres://db:5432/ids", "|",
+     "sslmode='require' "},
+    {"jdbc:postgresql://db/ids?currentSchema=a&options=-c+x=1", "postgres://db:5432/ids", "|",
+     "options='-c x=1 -csearch_path=a' "},
+};
+
+TEST_EACH(a_postgres_url_gives_its_hosts_login_and_options, LENGTH(postgres_urls))
+{
+    const struct db_address *db = parsed(postgres_urls[_i].url);
+    char described[256];
+    url_describe(db, described, sizeof described);
+    ck_assert_str_eq(described, postgres_urls[_i].described);
+    const char *login = textf("%s|%s", db->user, db->password);
+    ck_assert_str_eq(login, postgres_urls[_i].login);
+    ck_assert_str_eq(db->libpq_options, postgres_urls[_i].options);
+}
+
+static const struct {
     const char *url, *cause;
 } refusals[] = {
-    {"postgres://u:SECRET@db/ids", "expected mysql://"},
+    {"oracle://u:SECRET@db/ids", "postgres://"},
+    {"postgres://u:SECRET@db", "one database"},
+    {"postgres://u:SECRET@db/a%3Db", "one database"},
+    {"postgres://u:SECRET@/ids", "host or port"},
+    {"postgres://u:SECRET@a,,b/ids", "host or port"},
+    {"postgres://u:SECRET@db:0/ids", "host or port"},
+    {"postgres://u:SECRET@db:65536/ids", "host or port"},
+    {"postgres:///ids?host=a,b,c&port=1,2&password=SECRET", "host or port"},
+    {"postgres://u:SECRET@1,2,3,4,5,6,7,8,9/ids", "at most 8 hosts"},
+    {"postgres://u:SECRET@[::1/ids", "malformed"},
+    {"postgres://u:x@SECRET@db/ids", "%40"},
+    {"postgres://u:SECRET/x@db/ids", "%2F"},
+    {"postgres://u:12/SECRET@db/ids", "%2F"},
+    {"postgres://u:SECRET%@db/ids", "%25"},
+    {"postgres://u:SECRET%00@db/ids", "malformed"},
+    {"postgres://db/ids?ssl-mode=SECRET", "sslrootcert"},
+    {"postgres://db/ids?sslmode=SECRET", "verify-full"},
+    {"jdbc:postgresql://db/ids?sslmode=SECRET", "verify-full"},
+    {"postgres://db/ids?target_session_attrs=standby", "only the writer"},
+    {"postgres://db/ids?service=SECRET", "option service"},
     {"u:SECRET@db/ids", "expected mysql://"},
     {"mysql://u:SECRET@a,b/ids", "two writers"},
     {"jdbc:mysql://a:3306,b:3306/ids?password=SECRET", "two writers"},
