@@ -7,6 +7,7 @@ $(RELEASED)/leafd: tests/release.mk
 	@git cat-file -e $(RELEASED_COMMIT) || { echo "Release 1.0.0 is built from commit" \
 	    "$(RELEASED_COMMIT), which this copy lacks. Use a git clone with its history; in a" \
 	    "shallow one, run: git fetch --unshallow" >&2; false; }
+	@scripts/install-deps released
 	rm -rf $(@D) && mkdir -p $(@D)
 	git archive $(RELEASED_COMMIT) Makefile conf core server sql | tar -x -C $(@D)
 	env -i PATH="$$PATH" make --silent -C $(@D) -j$(shell nproc) BUILD=. all
@@ -17,6 +18,6 @@ $(patsubst %,$(BUILD)/tests/integration/%_test,fence reservation): | $(RELEASED)
 $(BUILD)/tests/old-leafd: $(RELEASED)/leafd | $(BUILD)/libleaf.so
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $$(find $(RELEASED)/obj/server -name '*.o' ! -path '*/ctl/*') -L$(BUILD) -lleaf \
-	    $(call package_libs,$(SERVER_PACKAGES)) $(CORE_LIBS)
+	    $(call package_libs,$(SERVER_PACKAGES)) $(CORE_LIBS) -lunistring
 
 $(BUILD)/tests/integration/upgrade_test: | $(BUILD)/tests/old-leafd
