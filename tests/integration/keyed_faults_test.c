@@ -169,5 +169,4 @@ TEST(a_loss_beyond_a_running_nodes_journal_is_not_guessed_at)
     WAIT_UNTIL(leaf_next_text(node, "tenants", "first", NULL, text, &last_error) == LEAF_OK ||
                strstr(last_error.message, RESUME));
     assert_contains(last_error.message, RESUME);
-    leaf_close(node);
 }

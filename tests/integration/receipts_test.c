@@ -134,9 +134,10 @@ TEST_EACH(callers_who_retry_through_kills_cuts_and_a_crash_end_with_one_to_n, DB
         nodes[round % 2] = leafd_start_again(nodes[round % 2]);
         shop->urls[round % 2] = nodes[round % 2]->url;
     }
-    for (int round = 0; server && round < 6; round++) {
-        proxy_trap(db->proxy, round % 3 ? PROXY_CUT_AFTER : PROXY_CUT_BEFORE,
-                   db_tag_as_sent(db, "sale-"), 0);
+    const char *const tags[] = {"plain", "tenants", "daily"};
+    for (size_t round = 0; server && round < 6; round++) {
+        proxy_trap(db->proxy, round < 4 ? PROXY_CUT_AFTER : PROXY_CUT_BEFORE,
+                   db_tag_as_sent(db, tags[round % LENGTH(tags)]), 0);
         WAIT_UNTIL(proxy_trapped(db->proxy));
         let_them_sell(shop);
         proxy_cut(db->proxy);
