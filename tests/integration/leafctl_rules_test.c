@@ -61,7 +61,7 @@ TEST_EACH(show_takes_nothing_and_tells_what_a_node_then_gives, DB_KINDS)
 static const struct {
     const char *args[4], *cause;
 } bad_rules[] = {
-    {{"--pattern={key}{0}", "--keyed"}, "{key}"},
+    {{"--pattern={key}{0}", "--keyed"}, "two IDs alike"},
     {{"--pattern={YYYY}{0}"}, "needs a zone"},
     {{"--pattern={YYYY}-{0}", "--zone=Mars/Olympus"}, "Mars/Olympus"},
     {{"--pattern="}, "--pattern needs a value"},
