@@ -78,7 +78,7 @@ TEST(bad_options_are_named_and_add_nothing)
         {"{\"mode\":\"fast\"}", "fast"},
         {"{\"pattern\":\"{0}\\u0000x\"}", "not JSON"},
         {"{\"pattern\":\"{YY}{0}\",\"zone\":\"Mars/Olympus\"}", "Mars/Olympus"},
-        {"{\"pattern\":\"{key}{0}\",\"keyed\":true}", "{key}"},
+        {"{\"pattern\":\"{key}{0}\",\"keyed\":true}", "could spell two IDs alike"},
     };
     struct db *db = db_new(DB_EMBEDDED);
     struct leafd *node = start(db);
