@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define LEAF_VERSION "1.0.0"
+#define LEAF_VERSION "1.1.0"
 #define LEAF_CHECKED __attribute__((warn_unused_result))
 
 enum {

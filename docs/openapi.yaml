@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: leafd
-  version: 1.0.0
+  version: 1.1.0
   description: >-
     Unique IDs over HTTP. Every path but `/api/tags` also takes POST, with its parameters in the
     query or in a form. HEAD takes no ID. A token is needed only if the node has a token file. A

@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>leafd</groupId>
   <artifactId>leafd-client</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <description>A client of leafd, the unique-ID server</description>
   <properties>
     <maven.compiler.source>11</maven.compiler.source>
