@@ -54,7 +54,7 @@ CREATE TABLE IF NOT EXISTS leaf_counter (
   period      int            NOT NULL, -- its first day, such as 20270101; 0 if it never restarts
   counter_key varbinary(512) NOT NULL, -- empty if the tag is not keyed
   next_id     bigint         NOT NULL,
-  taken       bigint         NOT NULL, -- by the last transaction, which reads it back
+  taken       bigint         NOT NULL, -- by the last transaction, or below 0 if it had no room
   PRIMARY KEY (biz_tag, period, counter_key)
 ) ENGINE = InnoDB;
 

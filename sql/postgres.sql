@@ -72,7 +72,7 @@ CREATE TABLE IF NOT EXISTS leaf_counter (
   period      int,              -- its first day, such as 20270101; 0 if it never restarts
   counter_key text COLLATE "C", -- empty if the tag is not keyed
   next_id     bigint NOT NULL,
-  taken       bigint NOT NULL,  -- by the last transaction, which reads it back
+  taken       bigint NOT NULL,  -- by the last transaction, or below 0 if it had no room
   CONSTRAINT leaf_counter_pkey PRIMARY KEY (biz_tag, period, counter_key)
 ) WITH (fillfactor = 80); -- room to update a row without touching the key
 

@@ -189,11 +189,14 @@ SELECT :tag, :period, :key, :next, 0 {one_row} WHERE {held} = 1
 --> counter_has_room(...)
 {counter_start} <= :end - {offered_size}
 
+-- A counter with no room changes too. Under REPEATABLE READ, a row that did not would be read back
+-- from the snapshot, with another transaction's range.
 --> TAKE_FROM_COUNTERS(...)
 INSERT INTO leaf_counter (biz_tag, period, counter_key, next_id, taken)
 SELECT :tag, :period, w.k, :from + w.size, w.size FROM {counters_wanted} WHERE {held} = 1
 {or_update(biz_tag, period, counter_key)}
-  taken = CASE WHEN {counter_has_room} THEN {offered_size} ELSE 0 END,
+  taken = CASE WHEN {counter_has_room} THEN {offered_size}
+    ELSE {least}(leaf_counter.taken, 0) - 1 END,
   next_id = CASE WHEN {counter_has_room} THEN {counter_start} + {offered_size}
     ELSE leaf_counter.next_id END
 

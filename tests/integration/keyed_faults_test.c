@@ -170,3 +170,22 @@ TEST(a_loss_beyond_a_running_nodes_journal_is_not_guessed_at)
                strstr(last_error.message, RESUME));
     assert_contains(last_error.message, RESUME);
 }
+
+/* A server that logs statements has the node read from a snapshot. */
+TEST(a_counter_that_runs_out_while_a_node_waits_for_it_repeats_nothing)
+{
+    struct db *db = db_new_on(
+        db_server_start(ARGS("--log-bin=binlog", "--server-id=1", "--binlog-format=STATEMENT")),
+        "leaf");
+    leafctl_ok(db, "tag", "add", "tenants", "--keyed", "--max=2");
+    struct leafd *node = leafd_start(.db = db);
+    ck_assert_int_eq(leafd_id(node, TENANT "a"), 1);
+    struct db *rival = db_second_session(db);
+    db_run(rival, "START TRANSACTION; UPDATE leaf_counter SET next_id = 3, taken = 0");
+    struct load *load =
+        load_start(.nodes = NODES(node), .path = TENANT "a", .clients = 1, .requests = 1);
+    WAIT_UNTIL(db_number(db, "SELECT COUNT(*) FROM information_schema.processlist "
+                             "WHERE info LIKE 'INSERT INTO leaf_counter%%'") > 0);
+    db_run(rival, "COMMIT");
+    ck_assert_int_eq(load_finish(load)->id_count, 0);
+}
