@@ -28,7 +28,8 @@ struct exchange {
     struct front *front;
     struct MHD_Connection *mhd;
     struct certificate *certificate;
-    struct handshake *handshake; /* NULL unless one is in progress */
+    struct tls_output *tls_output; /* NULL without HTTPS */
+    struct handshake *handshake;   /* NULL unless one is in progress */
     enum {
         EXCHANGE_AWAITING_HEAD,
         EXCHANGE_READING_BODY,

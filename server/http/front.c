@@ -84,6 +84,7 @@ static void close_exchange(struct exchange *exchange)
     exchange_end(exchange);
     reply_free(&exchange->reply);
     certificate_release(exchange->certificate);
+    free(exchange->tls_output);
     loop_remove_connection(exchange->loop, &exchange->connection);
     free(exchange);
 }

@@ -4,6 +4,7 @@
 #include "exchange.h"
 #include "front.h"
 #include "server/auth/certificate.h"
+#include "tls_output.h"
 
 struct handshake {
     uv_poll_t socket;
@@ -29,6 +30,7 @@ void handshake_begin(struct handshakes *awake, struct exchange *exchange)
     exchange->handshake = handshake;
     exchange->connection.state = CONNECTION_HANDSHAKING;
     exchange->certificate = exchange->loop->certificate;
+    exchange->tls_output = tls_output_new(handshake->session, exchange->connection.socket);
     certificate_present(exchange->certificate, handshake->session);
 }
 

@@ -2,10 +2,16 @@
 
 #include "base/error.h"
 #include "exchange.h"
+#include "tls_output.h"
+
+#include <sys/param.h>
 
 enum {
     /* The most that is held for a caller, and written for one before the others get their turn. */
-    CHUNK_BYTES = 64 * 1024
+    CHUNK_BYTES = 64 * 1024,
+    /* Short answers wait for a turn of every long one, so beside them the turns are brief. */
+    BRIEF_CHUNK_BYTES = 12 * 1024,
+    BRIEF_FOR_MS = 10,
 };
 
 static struct MHD_Response *labelled(struct MHD_Response *response, const char *type)
@@ -131,7 +137,11 @@ static ssize_t write_chunk(void *context, uint64_t position, char *out, size_t r
 {
     (void)position;
     struct stream *stream = context;
-    loop_note_progress(stream->exchange->loop, &stream->exchange->connection);
+    struct loop *loop = stream->exchange->loop;
+    loop_note_progress(loop, &stream->exchange->connection);
+    if (uv_now(&loop->uv) < loop->short_answer_ms + BRIEF_FOR_MS) {
+        room = MIN(room, BRIEF_CHUNK_BYTES);
+    }
     return (ssize_t)id_writer_write(&stream->writer, out, room);
 }
 
@@ -155,6 +165,9 @@ void reply_ids(struct exchange *exchange, const char *type, const struct result 
     struct id_writer writer;
     id_writer_start(&writer, &result->ids, form_for(result, type, &form), style, dashes);
     struct MHD_Response *response;
+    if (writer.left <= BRIEF_CHUNK_BYTES) {
+        exchange->loop->short_answer_ms = uv_now(&exchange->loop->uv);
+    }
     if (writer.left <= sizeof exchange->reply.kept.body) {
         response = short_response(&exchange->reply, type, result->form != NULL, &writer);
     } else if (writer.left <= CHUNK_BYTES) {
@@ -200,6 +213,10 @@ enum MHD_Result reply_send(struct exchange *exchange)
      * might be sending a request at that very moment. */
     if (atomic_load_explicit(&exchange->loop->server->draining, memory_order_relaxed)) {
         reply_add_header(exchange, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
+    if (exchange->tls_output && !exchange->is_head &&
+        exchange->reply.response == exchange->reply.kept.response) {
+        tls_output_join_next_two(exchange->tls_output);
     }
     return MHD_queue_response(exchange->mhd, exchange->reply.status, exchange->reply.response);
 }

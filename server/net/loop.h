@@ -53,6 +53,7 @@ struct loop {
     struct certificate *certificate; /* NULL without HTTPS */
     struct counts counts;
     uint64_t stop_began_ms, stop_deadline_ms; /* 0 until the loop is told to stop */
+    uint64_t short_answer_ms;                 /* when HTTP last gave a few IDs */
     struct parked *spare_parked;              /* request.c's */
 
     /* The rest is private. */

@@ -62,6 +62,39 @@ TEST(a_stalled_caller_costs_no_time_and_only_an_unfinished_handshake_is_dropped)
     close(callers[HALF_A_REQUEST].wire);
 }
 
+/* The answers are more than the sockets hold, so the node finds its own full. */
+TEST(a_caller_that_reads_late_gets_every_answer_whole)
+{
+    enum {
+        REQUESTS = 30000,
+        FIRST = 1000000
+    };
+    struct key_pair pair = key_pair_new("node");
+    struct db *db = db_new(DB_EMBEDDED);
+    db_add_tag(db, "t", FIRST, 2 * REQUESTS);
+    struct leafd *node =
+        leafd_start(.db = db, .args = ARGS("--tls-cert", pair.cert, "--tls-key", pair.key));
+    struct tls_wire caller = stop_at(ESTABLISHED, node);
+    gnutls_record_cork(caller.session);
+    for (int i = 0; i < REQUESTS; i++) {
+        static const char request[] = "GET /api/id/t HTTP/1.1\r\nHost:x\r\n\r\n";
+        gnutls_record_send(caller.session, request, sizeof request - 1);
+    }
+    ck_assert_int_gt(gnutls_record_uncork(caller.session, GNUTLS_RECORD_WAIT), 0);
+    for (int64_t before_ms = -1, cpu_ms; (cpu_ms = process_cpu_ms(node->process)) != before_ms;) {
+        before_ms = cpu_ms;
+        usleep(100000);
+    }
+    for (long id = FIRST; id < FIRST + REQUESTS; id++) {
+        char head[256] = "", body[32] = "";
+        gnutls_record_recv(caller.session, head, sizeof head - 1);
+        gnutls_record_recv(caller.session, body, sizeof body - 1);
+        if (strncmp(head, "HTTP/1.1 200", 12) != 0 || strtol(body, NULL, 10) != id) {
+            ck_abort_msg("in place of %ld came \"%s%s\"", id, head, body);
+        }
+    }
+}
+
 TEST(a_handshake_goes_on_after_a_pause)
 {
     struct leafd *node = start_https();
