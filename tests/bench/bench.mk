@@ -31,7 +31,7 @@ $(BUILD)/bench/released-library: SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I$(RELEA
 $(BUILD)/bench/released-library: tests/bench/library.c $(RELEASED)/leafd
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@.o $<
-	$(LINK) -o $@ $@.o $(RELEASED)/libleaf.a $(CORE_LIBS) $(call package_libs,uuid)
+	$(LINK) -o $@ $@.o $(RELEASED)/libleaf.a $(CORE_LIBS) -lunistring $(call package_libs,uuid)
 
 $(BUILD)/bench/Caller.class: tests/bench/callers/Caller.java $(BUILD)/clients/leafd-client.jar
 	javac -Xlint:all -cp $(lastword $^) -d $(@D) $<
