@@ -15,7 +15,8 @@ DEB_MAINTAINER ?= leafd packager <root@localhost>
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g; s|@BINDIR@|$(BINDIR)|g; s|@LIBDIR@|$(LIBDIR)|g' \
               -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g; s|@DATADIR@|$(DATADIR)|g' \
               -e 's|@SYSCONFDIR@|$(SYSCONFDIR)|g; s|@PRIVATE_LIBS@|$(PRIVATE_LIBS)|g'
-PRIVATE_LIBS = $(strip $(shell pkg-config --static --libs $(CORE_PACKAGES)) -pthread)
+# What libleaf.a needs, as shared libraries: libpq needs GSSAPI, of which Debian has no static one.
+PRIVATE_LIBS = $(strip $(CORE_LIBS) -pthread)
 install_text = $(FILL_IN) $(2) | install -D -m $(1) /dev/stdin '$(DESTDIR)$(strip $(3))'
 
 CONFIG_FILE = $(DESTDIR)$(SYSCONFDIR)/leafd/leaf.properties

@@ -17,6 +17,7 @@ the_installed_programs_serve_an_id() {
     make_here install PREFIX="$prefix"
     "$prefix/bin/leafctl" tag add orders
     [[ $(id_from "$prefix/bin/leafd") == 1 ]]
+    [[ $(cd "$prefix/share/leafd/sql" && echo *) == "from-tinyid.sql mysql.sql postgres.sql" ]]
 }
 
 # shellcheck disable=SC2046 # pkg-config prints several words
@@ -26,7 +27,9 @@ the_example_links_shared_and_static_through_pkg_config() {
     "${compile[@]}" $(pkg-config --cflags --libs leaf) -o shared
     [[ $(readelf -d shared) == *"[libleaf.so.1]"* ]]
     [[ $(LD_LIBRARY_PATH=$prefix/lib ./shared shared) == "$(seq 7 11)" ]]
-    "${compile[@]}" -static $(pkg-config --static --cflags --libs leaf) -o static
+    "${compile[@]}" -l:libleaf.a -Wl,--as-needed $(pkg-config --static --cflags --libs leaf) \
+        -o static
+    [[ $(readelf -d static) != *libleaf* ]]
     [[ $(./static static) == "$(seq 7 11)" ]]
     [[ $(./static missing 2>&1) == *"leafctl tag add"* ]]
 }
