@@ -12,14 +12,32 @@ check() {
     rm "$log"
 }
 
-# Starts the command as a node, prints one ID of the tag "orders", and stops it.
-id_from() (
-    log=$(mktemp)
-    "$@" --listen 127.0.0.1:0 >"$log" 2>&1 &
-    trap 'kill $! && wait $!; cat "$log" >&2; rm "$log"' EXIT
-    until url=$(grep -om 1 'http://[0-9.:]*' "$log"); do
-        kill -0 $! && ((++tries < 600)) || exit
+# Starts the command as a node at $url, which runs until stop_node or the end of this shell.
+start_node() {
+    local tries=0
+    node_log=$(mktemp)
+    "$@" --listen 127.0.0.1:0 >"$node_log" 2>&1 &
+    node=$!
+    trap stop_node EXIT
+    until url=$(grep -om 1 'http://[0-9.:]*' "$node_log"); do
+        kill -0 $node && ((++tries < 600)) || exit
         sleep 0.05
     done
-    curl --silent --fail --noproxy '*' "$url/api/segment/get/orders"
+}
+
+stop_node() {
+    trap - EXIT
+    if kill "$node"; then wait "$node"; fi
+    cat "$node_log" >&2
+    rm "$node_log"
+}
+
+ask() {
+    curl --silent --show-error --fail --noproxy '*' "$url/api/$1"
+}
+
+# Starts the command as a node, prints one ID of the tag "orders", and stops it.
+id_from() (
+    start_node "$@"
+    ask segment/get/orders
 )
