@@ -304,8 +304,13 @@ typedef struct leaf_details {
      * time of the answer, until which it must last. Without it the IDs are bare numbers. */
     leaf_form *form;
 
-    /* The request's tag may be a keyed tag that ends in punctuation, followed by the key. */
+    /* The request's tag may be a keyed tag that ends in punctuation, followed by the key. The
+     * other two may be NULL, and must last until the answer. By then the first has the length of
+     * the tag that was meant. The second has an entry for each length up to LEAF_TAG_BYTES_MAX, and
+     * a tag whose entry is false is LEAF_UNKNOWN_TAG. */
     bool may_hold_key;
+    size_t *meant_length;
+    const bool *may_name;
 
     /* With LEAF_HIGHEST and a key, the answer has a count of 0 for a counter not yet used. This
      * then starts it after `start_after`. */

@@ -42,7 +42,7 @@ bool counters_free(struct counters *counters)
     journal_free(counters->serving.journal);
     free(counters->serving.schedule);
     reserver_free(counters->reserver);
-    free(counters->lookup);
+    lookup_free(counters->lookup);
     audit_free(counters->audit);
     free(counters);
     return saved;
@@ -104,24 +104,30 @@ leaf_status counters_take(struct counters *counters, leaf_request *request,
                           const leaf_details *details, leaf_ids *ids, leaf_error *error)
 {
     const struct serving *serving = &counters->serving;
-    const unsigned reader = tags_begin_reading(serving->tags);
-    struct tag *tag = find(counters, request);
-    const bool known = tag != NULL;
-    const bool taken = known && (details != NULL ? serving_take_with(tag, request, details, ids)
-                                                 : serving_take(tag, request, ids));
-    tags_end_reading(serving->tags, reader);
-    if (taken) {
-        return LEAF_OK;
+    const bool may_hold_key = details != NULL && details->may_hold_key && details->key == NULL &&
+                              request->tag_length <= (size_t)2 * LEAF_TAG_BYTES_MAX;
+    if (!may_hold_key) {
+        const unsigned reader = tags_begin_reading(serving->tags);
+        struct tag *tag = find(counters, request);
+        const bool known = tag != NULL;
+        const bool taken = known && (details != NULL ? serving_take_with(tag, request, details, ids)
+                                                     : serving_take(tag, request, ids));
+        tags_end_reading(serving->tags, reader);
+        if (taken) {
+            return LEAF_OK;
+        }
+        /* The table holds good names alone, so only a stranger needs checking. */
+        TRY(known ? LEAF_OK : leaf_tag_check(request->tag, request->tag_length, error));
     }
-    /* The table holds good names alone, so only a stranger needs checking. */
-    TRY(known ? LEAF_OK : leaf_tag_check(request->tag, request->tag_length, error));
+    leaf_details own = details != NULL ? *details : (leaf_details){.key = NULL};
+    own.may_hold_key = may_hold_key;
 
     runtime_lock(serving->runtime);
-    struct admission admission = {request, details, .ids = ids};
-    leaf_status status = lookup_admit(counters->lookup, &admission, error);
+    struct admission admission = {request, &own, .ids = ids};
+    leaf_status status = lookup_admit(counters->lookup, &admission, &own, error);
     if (status == LEAF_PENDING) {
         status =
-            parking_add(serving->parking, admission.queue, request, details, admission.date, error);
+            parking_add(serving->parking, admission.queue, request, &own, admission.date, error);
     }
     runtime_unlock(serving->runtime);
     return status;

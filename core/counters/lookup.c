@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "counters/claims.h"
 #include "counters/ruling.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ struct lookup {
     struct queue queue;
     int64_t rested_at_us, queries;
     int64_t expected_us; /* when a tag was last said to be new */
+    struct known_claims known;
     struct miss {
         uint64_t hash;
         int64_t until_us;
@@ -30,6 +32,8 @@ struct lookup {
 struct search {
     const struct serving *serving;
     int64_t began_us;
+    bool reads_claims;
+    struct claims claims;
     size_t count;
     struct name {
         char *text;       /* a copy, since the waiter may expire during the query */
@@ -41,30 +45,58 @@ struct search {
     } names[NAMES_MAX];     /* in order */
 };
 
-static leaf_status admit(struct lookup *lookup, struct admission *admission, int64_t arrived_us,
-                         leaf_error *error)
+/* A request whose tag may hold a key might be for the same counter, and so must stay ahead. */
+static bool must_follow(const struct lookup *lookup, const struct tag *tag,
+                        const struct admission *admission)
+{
+    const leaf_mode mode = admission->request->mode;
+    return tag->awaited_in > lookup->queries &&
+           (mode == LEAF_SEQUENCE || mode == LEAF_HIGHEST || admission->details->key != NULL);
+}
+
+static leaf_status admit_by_name(struct lookup *lookup, struct admission *admission,
+                                 int64_t arrived_us, leaf_error *error)
 {
     const struct tags *tags = lookup->serving->tags;
     const leaf_request *request = admission->request;
     struct tag *tag = tags_find(tags, request->tag, request->tag_length);
     if (tag != NULL && tag->activity != TAG_GONE) {
-        const leaf_status status = serving_admit(lookup->serving, tag, admission, error);
-        admission->queue = admission->queue != NULL ? admission->queue : &lookup->queue;
-        return status;
+        return must_follow(lookup, tag, admission)
+                   ? LEAF_PENDING
+                   : serving_admit(lookup->serving, tag, admission, error);
     }
     const uint64_t hash = tags_hash(tags, request->tag, request->tag_length);
     const struct miss *miss = &lookup->misses[hash % MISSES_MAX];
     if (miss->hash == hash && arrived_us < miss->until_us) {
         return refuse_unknown_tag(request->tag, request->tag_length, error);
     }
-    admission->queue = &lookup->queue;
     return LEAF_PENDING;
 }
 
-leaf_status lookup_admit(struct lookup *lookup, struct admission *admission, leaf_error *error)
+static leaf_status admit(struct lookup *lookup, struct admission *admission, leaf_details *details,
+                         int64_t arrived_us, leaf_error *error)
 {
-    leaf_status status = admit(lookup, admission, clock_steady_us(), error);
-    if (status == LEAF_PENDING && admission->queue == &lookup->queue && lookup->queue.length == 0) {
+    const struct tags *tags = lookup->serving->tags;
+    leaf_status status =
+        details->may_hold_key
+            ? claims_resolve(&lookup->known, tags, admission->request, details, arrived_us, error)
+            : LEAF_OK;
+    status = status == LEAF_OK ? admit_by_name(lookup, admission, arrived_us, error) : status;
+    if (status == LEAF_PENDING && details->may_hold_key) {
+        claims_mark_candidates(tags, admission->request, lookup->queries + 1);
+    }
+    admission->queue = admission->queue != NULL ? admission->queue : &lookup->queue;
+    return status;
+}
+
+leaf_status lookup_admit(struct lookup *lookup, struct admission *admission, leaf_details *details,
+                         leaf_error *error)
+{
+    const bool wanted_claims = lookup->known.wanted;
+    leaf_status status = admit(lookup, admission, details, clock_steady_us(), error);
+    if (lookup->known.wanted != wanted_claims ||
+        (status == LEAF_PENDING && admission->queue == &lookup->queue &&
+         lookup->queue.length == 0)) {
         chore_wake(lookup->chore);
     }
     return status;
@@ -84,6 +116,7 @@ void lookup_expect(struct lookup *lookup, const char *name)
     const uint64_t hash = tags_hash(lookup->serving->tags, name, strlen(name));
     lookup->misses[hash % MISSES_MAX].until_us = 0;
     lookup->expected_us = clock_steady_us();
+    lookup->known.read_us = 0;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -93,15 +126,25 @@ static int compare_names(const void *left, const void *right)
 
 static void gather(struct lookup *lookup, struct search *search)
 {
+    search->reads_claims = lookup->known.wanted;
+    lookup->known.wanted = false;
     size_t count = 0;
     for (struct waiter *waiter = TAILQ_FIRST(&lookup->queue.waiters); waiter && count < NAMES_MAX;
          waiter = TAILQ_NEXT(waiter, in_queue)) {
-        search->names[count++] = (struct name){.text = waiter->tag};
+        const bool may_hold_key = waiter->details.may_hold_key;
+        search->reads_claims = search->reads_claims || may_hold_key;
+        /* Until the claims have spoken, the name is likely to be a key. */
+        if (!may_hold_key || claims_are_fresh(&lookup->known, waiter->arrived_us)) {
+            search->names[count++] =
+                (struct name){.text = allocated(strndup(waiter->tag, waiter->request.tag_length))};
+        }
     }
     qsort(search->names, count, sizeof *search->names, compare_names);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || compare_names(&search->names[i], &search->names[search->count - 1]) != 0) {
-            search->names[search->count++].text = allocated(strdup(search->names[i].text));
+            search->names[search->count++].text = search->names[i].text;
+        } else {
+            free(search->names[i].text);
         }
     }
     for (struct name *name = search->names; name < search->names + search->count; name++) {
@@ -169,7 +212,8 @@ static void readmit_waiters(struct lookup *lookup)
         next = TAILQ_NEXT(waiter, in_queue);
         struct admission admission = {&waiter->request, &waiter->details, .ids = &waiter->ids};
         leaf_error error;
-        leaf_status status = admit(lookup, &admission, waiter->arrived_us, &error);
+        leaf_status status =
+            admit(lookup, &admission, &waiter->details, waiter->arrived_us, &error);
         waiter->date = admission.date;
         if (status == LEAF_OK) {
             parking_grant(parking, waiter);
@@ -187,10 +231,20 @@ static void settle(struct lookup *lookup, struct search *search)
     const size_t found = load(search);
     runtime_lock(serving->runtime);
     const int64_t now_us = clock_steady_us();
+    lookup->queries++;
+    if (search->reads_claims) {
+        const struct claims old = lookup->known.claims;
+        const int64_t read_us = search->began_us > lookup->expected_us ? search->began_us : 0;
+        lookup->known = (struct known_claims){search->claims, read_us, .lookup = lookup->queries};
+        search->claims = old;
+    }
     for (struct name *name = search->names; name < search->names + search->count; name++) {
         if (name->tag != NULL) {
             ruling_adopt(serving, name->tag, &name->ruling, &lookup->queue);
             name->tag->awaits_fixing = false;
+            if (name->tag->activity == TAG_GONE) {
+                name->tag->found_in = lookup->queries;
+            }
             name->tag->step = name->step;
             floors_learn(serving->floors, &name->tag->plain, name->mark);
             tags_set_activity(serving->tags, name->tag, TAG_ACTIVE);
@@ -201,7 +255,6 @@ static void settle(struct lookup *lookup, struct search *search)
         }
     }
     readmit_waiters(lookup);
-    lookup->queries++;
     /* Tags that exist are finite, so only a miss calls for a rest. */
     lookup->rested_at_us = found < search->count ? now_us + REST_US : 0;
     runtime_unlock(serving->runtime);
@@ -215,8 +268,9 @@ static leaf_status query(struct search *search, struct connection *connection, l
         TRY(to_fix != NULL ? ruling_fix(search->serving, to_fix, connection, error) : LEAF_OK);
         names[i] = TAG(search->names[i].text);
     }
-    return marks_read(connection, names, search->count, (struct tag_reader){note_row, search},
-                      error);
+    const struct tag_reader reader = {note_row, search};
+    TRY(search->count > 0 ? marks_read(connection, names, search->count, reader, error) : LEAF_OK);
+    return search->reads_claims ? claims_read(&search->claims, connection, false, error) : LEAF_OK;
 }
 
 static int64_t look_up(void *context)
@@ -225,16 +279,18 @@ static int64_t look_up(void *context)
     const struct serving *serving = lookup->serving;
     struct search search;
     search.serving = serving;
+    search.reads_claims = false;
+    search.claims = (struct claims){0};
     search.count = 0;
     runtime_lock(serving->runtime);
-    const int64_t due_us = lookup->queue.length == 0
+    const int64_t due_us = lookup->queue.length == 0 && !lookup->known.wanted
                                ? NEVER
                                : larger(link_usable_at_us(serving->link), lookup->rested_at_us);
     if (due_us <= clock_steady_us()) {
         gather(lookup, &search);
     }
     runtime_unlock(serving->runtime);
-    if (search.count == 0) {
+    if (search.count == 0 && !search.reads_claims) {
         return due_us;
     }
 
@@ -252,6 +308,7 @@ static int64_t look_up(void *context)
             tag_release(name->to_fix);
         }
     }
+    claims_clear(&search.claims);
     return status == LEAF_OK ? 0 : clock_steady_us() + REST_US;
 }
 
@@ -263,6 +320,12 @@ struct lookup *lookup_new(const struct serving *serving)
     link_watch(serving->link, lookup->chore);
     queue_init(&lookup->queue);
     return lookup;
+}
+
+void lookup_free(struct lookup *lookup)
+{
+    claims_clear(&lookup->known.claims);
+    free(lookup);
 }
 
 void lookup_stats(const struct lookup *lookup, leaf_node_stats *stats)

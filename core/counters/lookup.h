@@ -8,12 +8,13 @@
 
 struct lookup;
 
-/* The caller frees it. */
 struct lookup *lookup_new(const struct serving *serving);
+void lookup_free(struct lookup *lookup);
 
-/* As serving_admit, for a tag by its name. One that the node does not have waits for a look-up. */
+/* As serving_admit, for a tag by its name. One that the node does not have waits for a look-up.
+ * `details` are the admission's, which get the key if its tag holds one. */
 LEAF_CHECKED leaf_status lookup_admit(struct lookup *lookup, struct admission *admission,
-                                      leaf_error *error);
+                                      leaf_details *details, leaf_error *error);
 
 /* As ruling_adopt, and it then admits the tag's waiters anew. */
 void lookup_adopt_ruling(struct lookup *lookup, struct tag *tag, struct ruling *ruling);

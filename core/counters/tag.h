@@ -76,6 +76,10 @@ struct tag {
     TAILQ_ENTRY(tag) by_activity;
     struct tag *next_in_bucket;
 
+    /* lookup.c's, by the number of a look-up */
+    int64_t found_in;
+    int64_t awaited_in; /* by a request that may turn out to be for this tag */
+
     /* audit.c's */
     bool asked;   /* a request has come to the lock since the last look */
     bool audited; /* the read has shown its row */

@@ -11,22 +11,31 @@
 
 static const char no_lowering[] = "a counter that went down would repeat IDs";
 static const char no_deleting[] = "a counter that started again would repeat IDs";
-static const char only_incr[] = "IDs come from INCR, INCRBY and LEAF.NEXT";
+static const char only_incr[] = "IDs come from INCR, INCRBY, HINCRBY and LEAF.NEXT";
 
 /* Searched from the top, so the busiest come first. */
 /* clang-format off */
 const struct redis_command redis_commands[] = {
-    {TEXT("INCR"),      "tag",   2, 2, run_incr,   .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
-    {TEXT("LEAF.NEXT"), "mode [tag] [COUNT n] [DIGITS d]",
-                                 2, 7, run_next,   .flags = COMMAND_OPEN | COMMAND_GIVES_NUMBER},
-    {TEXT("INCRBY"),    "tag n", 3, 3, run_incrby, .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
-    {TEXT("GET"),       "tag",   2, 2, run_get,    .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("INCR"),      "key",         2, 2, run_incr,    .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("LEAF.NEXT"), "mode [tag] [KEY k] [DATE d] [COUNT n] [DIGITS d]",
+                                       2, 9, run_next,    .flags = COMMAND_OPEN | COMMAND_GIVES_NUMBER},
+    {TEXT("INCRBY"),    "key n",       3, 3, run_incrby,  .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("HINCRBY"),   "tag field n", 4, 4, run_hincrby, .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("GET"),       "key",         2, 2, run_get,     .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
+    {TEXT("HGET"),      "tag field",   3, 3, run_hget,    .flags = ON_A_TAG | COMMAND_GIVES_NUMBER},
 
-    {TEXT("SETNX"),  "tag value",             3, 3, run_setnx,  .flags = ON_A_TAG},
-    {TEXT("SET"),    "tag value NX [expiry]", 3, 6, run_set,    .flags = ON_A_TAG},
-    {TEXT("EXISTS"), "tag",                   2, 2, run_exists, .flags = ON_A_TAG},
-    {TEXT("TTL"),    "tag",                   2, 2, run_ttl,    .flags = ON_A_TAG},
-    {TEXT("PTTL"),   "tag",                   2, 2, run_ttl,    .flags = ON_A_TAG},
+    {TEXT("SETNX"),       "key value",             3, 3,   run_setnx,   .flags = ON_A_TAG},
+    {TEXT("SET"),         "key value NX [expiry]", 3, 6,   run_set,     .flags = ON_A_TAG},
+    {TEXT("EXISTS"),      "key",                   2, 2,   run_exists,  .flags = ON_A_TAG},
+    {TEXT("TTL"),         "key",                   2, 2,   run_ttl,     .flags = ON_A_TAG},
+    {TEXT("PTTL"),        "key",                   2, 2,   run_ttl,     .flags = ON_A_TAG},
+    {TEXT("EXPIRETIME"),  "key",                   2, 2,   run_ttl,     .flags = ON_A_TAG},
+    {TEXT("PEXPIRETIME"), "key",                   2, 2,   run_ttl,     .flags = ON_A_TAG},
+    {TEXT("PERSIST"),     "key",                   2, 2,   run_persist, .flags = ON_A_TAG},
+    {TEXT("EXPIRE"),      "key time [condition]",  3, ANY, run_expire,  .flags = ON_A_TAG | COMMAND_EXPIRES},
+    {TEXT("PEXPIRE"),     "key time [condition]",  3, ANY, run_expire,  .flags = ON_A_TAG | COMMAND_EXPIRES},
+    {TEXT("EXPIREAT"),    "key time [condition]",  3, ANY, run_expire,  .flags = ON_A_TAG | COMMAND_EXPIRES},
+    {TEXT("PEXPIREAT"),   "key time [condition]",  3, ANY, run_expire,  .flags = ON_A_TAG | COMMAND_EXPIRES},
 
     {TEXT("MULTI"),   "", 1, 1, run_multi,   .flags = COMMAND_NEVER_QUEUED},
     {TEXT("EXEC"),    "", 1, 1, run_exec,    .flags = COMMAND_NEVER_QUEUED | COMMAND_OPEN},
@@ -48,16 +57,11 @@ const struct redis_command redis_commands[] = {
     {TEXT("GETSET"),       .refusal = NO_SETTING,  .flags = COMMAND_GIVES_NUMBER},
     {TEXT("DECR"),         .refusal = no_lowering, .flags = COMMAND_GIVES_NUMBER},
     {TEXT("DECRBY"),       .refusal = no_lowering, .flags = COMMAND_GIVES_NUMBER},
-    {TEXT("HINCRBY"),      .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
     {TEXT("INCRBYFLOAT"),  .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
     {TEXT("EVAL"),         .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
     {TEXT("EVALSHA"),      .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
     {TEXT("FCALL"),        .refusal = only_incr,   .flags = COMMAND_GIVES_NUMBER},
     {TEXT("DEL"),          .refusal = no_deleting},
-    {TEXT("EXPIRE"),       .refusal = no_deleting},
-    {TEXT("EXPIREAT"),     .refusal = no_deleting},
-    {TEXT("PEXPIRE"),      .refusal = no_deleting},
-    {TEXT("PEXPIREAT"),    .refusal = no_deleting},
 };
 /* clang-format on */
 

@@ -11,6 +11,7 @@ enum {
     COMMAND_NEVER_QUEUED = 2, /* runs at once after MULTI */
     COMMAND_KEYED = 4,        /* its first argument is a tag */
     COMMAND_GIVES_NUMBER = 8, /* callers may take its reply for an ID */
+    COMMAND_EXPIRES = 16,     /* only keyed counters take it */
 };
 
 struct redis_command {

@@ -2,78 +2,61 @@
 
 #include "base/error.h"
 #include "resp.h"
-#include "server/request/id_writer.h"
-
-#include <sys/param.h>
-
-static const struct id_style integers = {.before = TEXT(":"), .after = TEXT("\r\n")};
-static const struct id_style strings = {
-    .before = TEXT("$"), .after = TEXT("\r\n"), .counted = true};
-
-struct slot {
-    TAILQ_ENTRY(slot) link;
-    struct pipeline *pipeline; /* NULL once the connection has gone */
-    enum {
-        SLOT_HELD, /* until the slot whose successor it is has its answer */
-        SLOT_PARKED,
-        SLOT_ANSWERED,
-        SLOT_WRITING,
-    } state;
-    struct request request;
-    char *request_text; /* a copy, once the request outlives its command */
-    enum reply_shape shape;
-    struct fixed_replies replies;
-    const char *fixed_reply; /* the one of them that applies */
-    size_t later_end;        /* the other replies before this position come first */
-    struct slot *successor;  /* the next that asks for the same IDs */
-    bool is_rest;            /* of a run of equal commands, whose first is the slot before */
-    struct fault *fault;     /* NULL if it got IDs */
-    struct id_writer writer;
-};
 
 static void free_slot(struct slot *slot)
 {
-    free(slot->request_text);
-    free(slot->fault);
+    slot_clear(slot);
     free(slot);
 }
 
-static void keep_request_text(struct slot *slot)
+/* ---- The latest slot of each counter --------------------------------------------------------- */
+
+static size_t hash_more(size_t hash, struct text text)
 {
-    struct request *request = &slot->request;
-    char *copy = allocated(malloc(request->tag.length + request->token.length + 1));
-    request->tag.data = memcpy(copy, request->tag.data, request->tag.length);
-    request->token.data =
-        memcpy(copy + request->tag.length, request->token.data, request->token.length);
-    slot->request_text = copy;
+    for (size_t i = 0; i < text.length; i++) {
+        hash = hash * 33 + (unsigned char)text.data[i];
+    }
+    return hash;
 }
 
-static int64_t count_replies(const struct slot *slot)
+/* Keys that collide cost only their own caller a search, which the depth bounds. */
+static struct latest *bucket_of(struct pipeline *pipeline, const struct request *request)
 {
-    return slot->shape == SHAPE_INTEGERS || slot->shape == SHAPE_STRINGS ? slot->request.count : 1;
+    return &pipeline
+                ->latest[hash_more(hash_more(0, request->tag), request->key) % PIPELINE_BUCKETS];
+}
+
+static void set_latest(struct slot *slot, bool is_latest)
+{
+    if (is_latest && !slot->is_latest) {
+        LIST_INSERT_HEAD(bucket_of(slot->pipeline, &slot->request), slot, among_latest);
+    } else if (!is_latest && slot->is_latest) {
+        LIST_REMOVE(slot, among_latest);
+    }
+    slot->is_latest = is_latest;
+}
+
+static bool are_equal(struct text one, struct text other)
+{
+    return one.length == other.length &&
+           (one.length == 0 || memcmp(one.data, other.data, one.length) == 0);
+}
+
+/* The latest slot that asks for the same IDs, unless it has its answer. */
+static struct slot *find_predecessor(struct pipeline *pipeline, const struct request *request)
+{
+    struct slot *slot = pipeline->depth > 0 ? LIST_FIRST(bucket_of(pipeline, request)) : NULL;
+    for (; slot; slot = LIST_NEXT(slot, among_latest)) {
+        const struct request *other = &slot->request;
+        if (other->mode == request->mode && other->digits == request->digits &&
+            are_equal(other->tag, request->tag) && are_equal(other->key, request->key)) {
+            break;
+        }
+    }
+    return slot;
 }
 
 /* ---- Asking ---------------------------------------------------------------------------------- */
-
-static void answer(struct slot *slot, const struct result *result)
-{
-    slot->state = SLOT_ANSWERED;
-    if (result->fault.code == FAULT_UNKNOWN_TAG && slot->replies.if_unknown) {
-        slot->fixed_reply = slot->replies.if_unknown;
-    } else if (result->fault.code != FAULT_NONE) {
-        slot->fault = allocated(malloc(sizeof *slot->fault));
-        *slot->fault = result->fault;
-    } else if (slot->shape == SHAPE_FIXED) {
-        slot->fixed_reply = slot->replies.if_known;
-    } else if (slot->shape == SHAPE_LAST) {
-        leaf_ids last = result->ids;
-        leaf_ids_read_run(&last, last.count - 1);
-        id_writer_start(&slot->writer, &last, NULL, &integers, true);
-    } else {
-        id_writer_start(&slot->writer, &result->ids, NULL,
-                        slot->shape == SHAPE_INTEGERS ? &integers : &strings, true);
-    }
-}
 
 static bool is_held(const struct slot *slot)
 {
@@ -84,18 +67,21 @@ static bool is_held(const struct slot *slot)
  * late to ask again if a later command has been let ahead. */
 static bool should_split(const struct slot *slot, enum fault_code code)
 {
-    return (code == FAULT_EXHAUSTED || code == FAULT_BAD_REQUEST) && count_replies(slot) > 1 &&
+    return (code == FAULT_EXHAUSTED || code == FAULT_BAD_REQUEST) && slot_count_replies(slot) > 1 &&
            (!slot->successor || is_held(slot->successor));
 }
 
 static void split_off_rest(struct slot *slot)
 {
     struct slot *rest = allocated(malloc(sizeof *rest));
+    const bool was_latest = slot->is_latest;
+    set_latest(slot, false);
     *rest = *slot;
     rest->state = SLOT_HELD;
     rest->is_rest = true;
     rest->request.count--;
-    keep_request_text(rest);
+    slot_keep_text(rest);
+    set_latest(rest, was_latest);
     slot->request.count = 1;
     slot->successor = rest;
     TAILQ_INSERT_AFTER(&slot->pipeline->slots, slot, rest, link);
@@ -113,7 +99,8 @@ static struct slot *settle(struct slot *slot, const struct result *result)
     /* Those held behind a request that timed out have waited too, and do not start anew. */
     bool timed_out = code == FAULT_UNAVAILABLE || code == FAULT_OVERLOADED;
     do {
-        answer(slot, result);
+        slot_answer(slot, result);
+        set_latest(slot, false);
         slot = slot->successor;
     } while (is_held(slot) && (timed_out || (code != FAULT_NONE && slot->is_rest)));
     return is_held(slot) ? slot : NULL;
@@ -145,31 +132,15 @@ static void resume(void *context, const struct result *result)
     }
 }
 
-/* The latest slot that asks for the same IDs, unless it has its answer. */
-static struct slot *find_predecessor(struct pipeline *pipeline, const struct request *request)
-{
-    struct slot *slot;
-    TAILQ_FOREACH_REVERSE(slot, &pipeline->slots, slots, link)
-    {
-        const struct request *other = &slot->request;
-        if (other->mode == request->mode && other->digits == request->digits &&
-            other->tag.length == request->tag.length &&
-            memcmp(other->tag.data, request->tag.data, request->tag.length) == 0) {
-            return slot->state == SLOT_HELD || slot->state == SLOT_PARKED ? slot : NULL;
-        }
-    }
-    return NULL;
-}
-
 /* The node keeps these in order itself, so they can wait side by side for one commit. Any other
  * request might be served from a buffer while an earlier, larger one is parked. */
-static bool is_kept_in_order(leaf_mode mode)
+static bool is_kept_in_order(const struct request *request)
 {
-    return mode == LEAF_SEQUENCE || mode == LEAF_HIGHEST;
+    return request->mode == LEAF_SEQUENCE || request->mode == LEAF_HIGHEST || request->key.data;
 }
 
-static void add_slot(struct pipeline *pipeline, const struct request *request,
-                     enum reply_shape shape, struct fixed_replies replies)
+void pipeline_take(struct pipeline *pipeline, const struct request *request, enum reply_shape shape,
+                   const struct fixed_replies *replies)
 {
     struct slot *predecessor = find_predecessor(pipeline, request);
     struct slot *slot = pipeline->spare ? pipeline->spare : allocated(malloc(sizeof *slot));
@@ -178,34 +149,27 @@ static void add_slot(struct pipeline *pipeline, const struct request *request,
                           .state = SLOT_HELD,
                           .request = *request,
                           .shape = shape,
-                          .replies = replies,
+                          .replies = replies ? *replies : (struct fixed_replies){0},
                           .later_end = pipeline->later_moved + pipeline->later.length};
     TAILQ_INSERT_TAIL(&pipeline->slots, slot, link);
     pipeline->depth++;
     if (predecessor) {
         predecessor->successor = slot;
+        set_latest(predecessor, false);
     }
-    if (!predecessor || (!is_held(predecessor) && is_kept_in_order(request->mode))) {
+    if (!predecessor || (!is_held(predecessor) && is_kept_in_order(request))) {
         ask(slot);
     }
+    /* If it was split, the latest is the last of its parts. */
+    struct slot *last = TAILQ_LAST(&pipeline->slots, slots);
+    set_latest(last, last->state < SLOT_ANSWERED);
     /* The usual slot is written at once, and needs no copy. */
     if (pipeline->depth == 1) {
         pipeline_flush(pipeline);
     }
     if (pipeline->depth > 0) {
-        keep_request_text(slot);
+        slot_keep_text(slot);
     }
-}
-
-void pipeline_take(struct pipeline *pipeline, const struct request *request, enum reply_shape shape)
-{
-    add_slot(pipeline, request, shape, (struct fixed_replies){0});
-}
-
-void pipeline_look_up(struct pipeline *pipeline, const struct request *request,
-                      struct fixed_replies replies)
-{
-    add_slot(pipeline, request, SHAPE_FIXED, replies);
 }
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -221,31 +185,6 @@ void pipeline_refuse(struct pipeline *pipeline, const char *word, const struct f
     resp_fault(pipeline_reply(pipeline), word, fault);
 }
 
-/* Writes the next part of a slot's replies, and returns whether that was the last. */
-static bool write_part(struct pipeline *pipeline, struct slot *slot)
-{
-    struct bytes *out = &pipeline->output;
-    if (slot->fault) {
-        loop_report_fault(pipeline->loop, slot->fault);
-        resp_fault(out, NULL, slot->fault);
-        bool is_last = count_replies(slot) == 1;
-        slot->request.count--;
-        return is_last;
-    }
-    if (slot->fixed_reply) {
-        bytes_append(out, text_of(slot->fixed_reply));
-        return true;
-    }
-    if (slot->state == SLOT_ANSWERED && slot->shape == SHAPE_ARRAY) {
-        resp_array(out, (size_t)slot->request.count);
-    }
-    slot->state = SLOT_WRITING;
-    size_t room = MIN(slot->writer.left, PIPELINE_BYTES_MAX);
-    char *end = bytes_make_room(out, room);
-    out->length += id_writer_write(&slot->writer, end, room);
-    return slot->writer.left == 0;
-}
-
 /* Removes the first slot, and lets out the other replies that waited for it alone. */
 static void retire(struct pipeline *pipeline, struct slot *slot)
 {
@@ -257,8 +196,7 @@ static void retire(struct pipeline *pipeline, struct slot *slot)
 
     TAILQ_REMOVE(&pipeline->slots, slot, link);
     pipeline->depth--;
-    free(slot->request_text);
-    free(slot->fault);
+    slot_clear(slot);
     free(pipeline->spare);
     pipeline->spare = slot;
 }
@@ -268,7 +206,7 @@ void pipeline_flush(struct pipeline *pipeline)
     while (pipeline->depth > 0 && !pipeline_is_waiting(pipeline) &&
            pipeline->output.length < PIPELINE_BYTES_MAX) {
         struct slot *slot = TAILQ_FIRST(&pipeline->slots);
-        if (write_part(pipeline, slot)) {
+        if (slot_write(slot, pipeline->loop, &pipeline->output, PIPELINE_BYTES_MAX)) {
             retire(pipeline, slot);
         }
     }

@@ -1,31 +1,16 @@
 /* One connection's replies, in the order of its commands, whichever of them had to wait.
  *
- * Many requests may be parked at once, and yet the IDs of one mode and tag rise in command order.
- * IDs become text only as `output` has room for them. */
+ * Many requests may be parked at once, and yet the IDs of one mode and counter rise in command
+ * order. IDs become text only as `output` has room for them. */
 #ifndef SERVER_REDIS_PIPELINE_H
 #define SERVER_REDIS_PIPELINE_H
 
-#include "bytes.h"
-#include "server/request/request.h"
+#include "slot.h"
 
 enum {
     PIPELINE_DEPTH_MAX = 256,
     PIPELINE_BYTES_MAX = 32 * 1024,
-};
-
-enum reply_shape {
-    /* A reply for each ID: the request stands for `count` equal commands. */
-    SHAPE_INTEGERS,
-    SHAPE_STRINGS,
-    /* One reply. */
-    SHAPE_ARRAY,
-    SHAPE_LAST,
-    SHAPE_FIXED, /* pipeline_look_up's */
-};
-
-/* Whole replies, in static text. With no `if_unknown`, an unknown tag is a fault. */
-struct fixed_replies {
-    const char *if_known, *if_unknown;
+    PIPELINE_BUCKETS = 127,
 };
 
 struct pipeline {
@@ -40,6 +25,7 @@ struct pipeline {
     struct bytes later; /* the other replies that come after the first slot's */
     size_t later_moved; /* how many of those bytes have ever gone to `output` */
     struct slot *spare;
+    LIST_HEAD(latest, slot) latest[PIPELINE_BUCKETS];
 };
 
 /* `wake` is called on the loop when a request that was parked has its answer. */
@@ -52,13 +38,11 @@ void pipeline_free(struct pipeline *pipeline);
 /* Whether another command may be run. */
 bool pipeline_has_room(const struct pipeline *pipeline);
 
-/* These four add the next reply. The first says where to write it. The last also reports the
- * fault, and passes `word` to resp_fault. */
+/* These three add the next reply. The first says where to write it. In the second, `replies` may be
+ * NULL. The last also reports the fault, and passes `word` to resp_fault. */
 struct bytes *pipeline_reply(struct pipeline *pipeline);
-void pipeline_take(struct pipeline *pipeline, const struct request *request,
-                   enum reply_shape shape);
-void pipeline_look_up(struct pipeline *pipeline, const struct request *request,
-                      struct fixed_replies replies);
+void pipeline_take(struct pipeline *pipeline, const struct request *request, enum reply_shape shape,
+                   const struct fixed_replies *replies);
 void pipeline_refuse(struct pipeline *pipeline, const char *word, const struct fault *fault);
 
 /* Moves what is ready to `output`, until that is full. */

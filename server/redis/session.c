@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "commands.h"
+#include "id_commands.h"
 #include "resp.h"
 
 #include <sys/param.h>
@@ -50,6 +51,10 @@ static bool check(struct call *call, const struct redis_command *row)
     if (command->word_count < row->words_min || command->word_count > row->words_max) {
         return call_refuse(call, "wrong number of arguments; use %s%s%s", row->name.data,
                            row->arguments[0] ? " " : "", row->arguments);
+    }
+    /* Where it can be told this early, a transaction is refused before it spends an ID. */
+    if ((row->flags & COMMAND_EXPIRES) && !call_may_name_a_keyed_counter(call)) {
+        return call_refuse(call, NO_EXPIRING);
     }
     return (row->flags & COMMAND_OPEN) ||
            tokens_allow(call->session->loop->tokens, bytes_text(&call->session->token), GRANT_NONE,

@@ -1,7 +1,10 @@
 #include "request.h"
 
 #include "base/error.h"
+#include "key_grants.h"
 #include "server/monitor/monitor.h"
+
+#include <sys/param.h>
 
 struct parked {
     struct letter letter;
@@ -13,6 +16,8 @@ struct parked {
     char tag[LEAF_TAG_BYTES_MAX];
     leaf_form form; /* the node fills it in, if the rule is to choose */
     bool by_rule;
+    size_t meant_length; /* of the tag, without any key that it held; the node sets it */
+    struct key_grants grants;
 };
 
 static int count_max(const struct request *request)
@@ -63,16 +68,21 @@ static enum grant grant_for(leaf_mode mode)
     }
 }
 
-static bool admit(const struct loop *loop, const struct request *request, struct fault *fault)
+static bool admit(const struct loop *loop, const struct request *request, struct key_grants *grants,
+                  struct fault *fault)
 {
-    return tokens_allow(loop->tokens, request->token, grant_for(request->mode), request->tag,
-                        fault) &&
+    grants->denial = FAULT_NONE;
+    return (request->may_hold_key
+                ? key_grants_find(grants, loop->tokens, request->token, request->tag, fault)
+                : tokens_allow(loop->tokens, request->token, grant_for(request->mode), request->tag,
+                               fault)) &&
            (request->count <= count_max(request) || refuse_count(request, fault));
 }
 
 bool request_check(struct loop *loop, const struct request *request, struct fault *fault)
 {
-    if (!admit(loop, request, fault)) {
+    struct key_grants grants;
+    if (!admit(loop, request, &grants, fault)) {
         return false;
     }
     leaf_error error;
@@ -84,36 +94,37 @@ bool request_check(struct loop *loop, const struct request *request, struct faul
     return true;
 }
 
-static void count_result(struct loop *loop, const leaf_request *wanted, const struct result *result)
-{
-    if (result->fault.code != FAULT_NONE) {
-        refusals_note(loop->server->monitor->refusals, wanted, result->fault.code);
-    } else if (result->ids.mode != LEAF_HIGHEST) {
-        count_add(&loop->counts.ids[result->ids.mode], result->ids.count);
-    }
-}
-
-/* Only a valid tag parks, so it fits. The node's threads leave these fields alone. */
+/* A tag that parks is valid, unless it holds a key, so what is meant of it fits. The node's threads
+ * leave these fields alone. */
 static void keep_wanted(struct parked *parked, const leaf_request *wanted)
 {
     parked->wanted = *wanted;
     if (wanted->tag) {
-        parked->wanted.tag = memcpy(parked->tag, wanted->tag, wanted->tag_length);
+        parked->wanted.tag =
+            memcpy(parked->tag, wanted->tag, MIN(wanted->tag_length, sizeof parked->tag));
     }
 }
 
-static const leaf_form *form_of(const struct parked *parked, const struct result *result)
+/* Completes a result with what the node has told `parked`, and counts it. */
+static void conclude(const struct parked *parked, leaf_request wanted, struct result *result)
 {
-    return parked->by_rule && result->fault.code == FAULT_NONE && parked->form.patterned
-               ? &parked->form
-               : NULL;
+    struct loop *loop = parked->loop;
+    result->claimed = parked->meant_length < wanted.tag_length;
+    result->form = NULL;
+    if (result->fault.code != FAULT_NONE) {
+        key_grants_explain(&parked->grants, parked->meant_length, &result->fault);
+        wanted.tag_length = parked->meant_length <= LEAF_TAG_BYTES_MAX ? parked->meant_length : 0;
+        refusals_note(loop->server->monitor->refusals, &wanted, result->fault.code);
+    } else if (result->ids.mode != LEAF_HIGHEST) {
+        result->form = parked->by_rule && parked->form.patterned ? &parked->form : NULL;
+        count_add(&loop->counts.ids[result->ids.mode], result->ids.count);
+    }
 }
 
 static void resume(struct loop *loop, struct letter *letter)
 {
     struct parked *parked = (struct parked *)letter;
-    parked->result.form = form_of(parked, &parked->result);
-    count_result(loop, &parked->wanted, &parked->result);
+    conclude(parked, parked->wanted, &parked->result);
     parked->done(parked->context, &parked->result);
     free(parked);
     loop_release(loop);
@@ -135,15 +146,16 @@ static void post_result(void *context, const leaf_ids *ids, const leaf_error *er
 enum request_progress request_take(struct loop *loop, const struct request *request,
                                    struct result *result, request_done_fn *done, void *context)
 {
-    result->form = NULL;
-    if (!admit(loop, request, &result->fault)) {
-        return REQUEST_ANSWERED;
-    }
     /* Whether it parks is known only afterwards. A spare saves the others an allocation. */
     if (!loop->spare_parked) {
         loop->spare_parked = allocated(malloc(sizeof *loop->spare_parked));
         loop->spare_parked->letter.run = resume;
         loop->spare_parked->loop = loop;
+    }
+    struct parked *parked = loop->spare_parked;
+    if (!admit(loop, request, &parked->grants, &result->fault)) {
+        result->form = NULL;
+        return REQUEST_ANSWERED;
     }
     bool has_tag = grant_for(request->mode) == GRANT_TAG;
     const leaf_request wanted = {
@@ -153,7 +165,7 @@ enum request_progress request_take(struct loop *loop, const struct request *requ
         .tag_length = has_tag ? request->tag.length : 0,
         .count = request->count,
         .done = post_result,
-        .context = loop->spare_parked,
+        .context = parked,
     };
     const leaf_details details = {
         .key = request->key.data,
@@ -161,28 +173,30 @@ enum request_progress request_take(struct loop *loop, const struct request *requ
         .idempotency_key = request->idempotency_key.data,
         .idempotency_key_length = request->idempotency_key.length,
         .date = request->date,
-        .form = request->by_rule ? &loop->spare_parked->form : NULL,
+        .form = request->by_rule ? &parked->form : NULL,
         .may_hold_key = request->may_hold_key,
+        .meant_length = &parked->meant_length,
+        .may_name = parked->grants.denial != FAULT_NONE ? parked->grants.may_name : NULL,
         .starts = request->starts,
         .start_after = request->start_after,
     };
-    loop->spare_parked->by_rule = request->by_rule;
+    parked->by_rule = request->by_rule;
+    parked->meant_length = wanted.tag_length;
     leaf_error error;
     switch (leaf_take_with(loop->server->node, &wanted, &details, &result->ids, &error)) {
     case LEAF_PENDING:
-        loop->spare_parked->done = done;
-        loop->spare_parked->context = context;
-        keep_wanted(loop->spare_parked, &wanted);
+        parked->done = done;
+        parked->context = context;
+        keep_wanted(parked, &wanted);
         loop->spare_parked = NULL;
         loop_hold(loop);
         return REQUEST_PARKED;
     case LEAF_OK:
         result->fault.code = FAULT_NONE;
-        result->form = form_of(loop->spare_parked, result);
         break;
     default:
         fault_from_error(&result->fault, &error);
     }
-    count_result(loop, &wanted, result);
+    conclude(parked, wanted, result);
     return REQUEST_ANSWERED;
 }

@@ -33,6 +33,7 @@ struct result {
     leaf_ids ids;
     /* NULL for bare numbers. It lasts until the loop's next request_take, or until `done` ends. */
     const leaf_form *form;
+    bool claimed; /* the tag did hold a key */
     struct fault fault;
 };
 

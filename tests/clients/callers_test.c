@@ -1,5 +1,5 @@
 /* Debian's phpredis and Spring, at their default options. */
-#include "tests/support/leafd.h"
+#include "tests/support/leafctl.h"
 #include "tests/support/wire.h"
 
 static struct leafd *start(struct db *db, const char *const *args)
@@ -31,6 +31,16 @@ TEST(phpredis_counts_and_finds_its_key)
                      "false\n1\n6\n'6'\n1\n0\n-1\nfalse\n");
 }
 
+TEST(phpredis_counts_by_key)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    leafctl_ok(db, "tag", "add", "order:", "--keyed");
+    ck_assert_str_eq(PHP(start(db, NULL), "get order:1", "incr order:1", "expire order:1 60",
+                         "hIncrBy order: 1 4", "setnx order:2 9", "setnx order:2 0", "incr order:2",
+                         "setnx order:3 x", "rawCommand LEAF.NEXT segment order:"),
+                     "false\n1\ntrue\n5\ntrue\nfalse\n10\nthrows BAD_REQUEST\nthrows WRONG_MODE\n");
+}
+
 TEST(phpredis_throws_where_it_gets_no_id)
 {
     struct db *db = db_new(DB_EMBEDDED);
@@ -41,7 +51,7 @@ TEST(phpredis_throws_where_it_gets_no_id)
                          "incrBy last 100"),
                      "throws NOAUTH\ntrue\nthrows NOPERM\nthrows UNKNOWN_TAG\nthrows "
                      "UNKNOWN_TAG\nthrows EXHAUSTED\n");
-    ck_assert_str_eq(PHP(node, "incrBy orders -1", "decr orders", "hIncrBy orders a 1",
+    ck_assert_str_eq(PHP(node, "incrBy orders -1", "decr orders", "hIncrBy orders a 0",
                          "eval return", "rawCommand LEAF.NEXT x",
                          textf("incr %s", text_repeat("x", 20000))),
                      text_repeat("throws BAD_REQUEST\n", 6));

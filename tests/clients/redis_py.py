@@ -1,4 +1,5 @@
-"""Drives a node through redis-py. It has a new tag "orders", and the token "secret"."""
+"""Drives a node through redis-py. It has the new tags "orders" and (keyed) "order:", and
+the token "secret"."""
 
 import sys
 import unittest
@@ -35,6 +36,20 @@ for transaction in (True, False):
         pipeline.execute_command("LEAF.NEXT", "snowflake")
     ids = [int(text) for text in pipeline.execute()]
     check.assertEqual(ids, sorted(set(ids)))
+
+check.assertIsNone(client.get("order:1"))
+for number in (1, 2):
+    check.assertEqual(
+        client.pipeline().incr("order:1").expire("order:1", 60).execute(), [number, True]
+    )
+check.assertEqual(client.hincrby("order:", "1", 5), 7)
+check.assertEqual(client.hget("order:", "1"), b"7")
+check.assertEqual([client.set("order:2", 41, nx=True, ex=9) for _ in range(2)], [True, None])
+check.assertEqual(client.incr("order:2"), 42)
+pipeline = client.pipeline(transaction=False)
+for key in range(LENGTH):
+    pipeline.incr(f"order:k{key % 2000}")
+check.assertEqual(pipeline.execute(), [1 + key // 2000 for key in range(LENGTH)])
 
 named = redis.Redis("127.0.0.1", port, username="default", password="secret", client_name="me")
 check.assertEqual(named.client_getname(), "me")

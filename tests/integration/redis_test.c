@@ -1,6 +1,5 @@
 /* The Redis protocol, byte by byte. redis_clients_test.c has the real clients. */
-#include "tests/support/leafd.h"
-#include "tests/support/wire.h"
+#include "tests/support/redis.h"
 
 #include <sys/socket.h>
 
@@ -14,41 +13,6 @@ static struct db *with_tags(int kind)
     db_add_tag(db, "a", 1, 1000);
     db_add_tag(db, "b", 1, 1000);
     return db;
-}
-
-static int dial(struct leafd *node)
-{
-    return wire_connect(leafd_port(node, "redis://"));
-}
-
-static void assert_reply(int wire, const char *expected)
-{
-    ck_assert_str_eq(wire_read(wire, strlen(expected)), expected);
-}
-
-static void assert_answer(int wire, const char *commands, const char *expected)
-{
-    wire_send(wire, commands);
-    assert_reply(wire, expected);
-}
-
-static const char *read_line(int wire)
-{
-    return wire_read_through(wire, "\r\n");
-}
-
-static const char *ask(int wire, const char *command)
-{
-    wire_send(wire, textf("%s\r\n", command));
-    return read_line(wire);
-}
-
-/* Reads an integer or a bulk string. */
-static int64_t read_id(int wire)
-{
-    const char *line = read_line(wire);
-    ck_assert_msg(line[0] == ':' || line[0] == '$', "not an ID: %s", line);
-    return strtoll(line[0] == ':' ? line + 1 : read_line(wire), NULL, 10);
 }
 
 static void wait_parked(struct leafd *node, int64_t count)
