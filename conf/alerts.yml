@@ -18,7 +18,7 @@ groups:
           summary: "{{ $labels.instance }} has lost its store, and serves from its buffers."
 
       - alert: LeafRequestsFailing
-        expr: increase(leaf_errors_total{code=~"unavailable|overloaded|exhausted"}[2m]) > 0
+        expr: increase(leaf_errors_total{code=~"unavailable|overloaded|exhausted|wrong_mode"}[2m]) > 0
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -31,6 +31,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} keeps refusing requests for {{ $labels.tag }}."
+
+      - alert: LeafTagStopped
+        expr: max by (job, tag) (leaf_tag_stopped) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.tag }} is stopped, as its rule is bad or has been edited."
 
       - alert: LeafIdSpaceEnding
         # A counter that its callers have left stops rising, and is then only a warning.
@@ -103,6 +109,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.tag }} has used {{ $value | humanizePercentage }} of its IDs."
+
+      - alert: LeafLastIdNear
+        # The wait lets the trend outweigh a restart's reservations.
+        expr: min by (job, tag) (predict_linear(leaf_tag_ids_left[1d], 30 * 86400)) < 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "At the last day's rate, {{ $labels.tag }} reaches its last ID within 30 days."
 
       - alert: LeafSnowflakeLayoutEnding
         expr: min by (job) (leaf_snowflake_layout_left_seconds) < 365 * 86400

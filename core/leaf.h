@@ -360,6 +360,9 @@ int leaf_lane_of_worker(int64_t worker);
 /* Writes a list such as "0-4,7", and returns `text`. */
 const char *leaf_lanes_text(unsigned lanes, char text[LEAF_LANES_SIZE]);
 
+/* How many of a counter's positions, from `first` to before `end`, are in the lanes. */
+int64_t leaf_lanes_count(unsigned lanes, int64_t first, int64_t end);
+
 /* ---- What a node is doing -------------------------------------------------------------------- */
 
 enum {
@@ -466,6 +469,7 @@ typedef struct leaf_counter {
      * of a keyed or restarting tag stands for all of its own: if there is a last ID, `next` is that
      * of the fullest in the current period (among its first 200,000 keys), and else the start. */
     int64_t next, limit;
+    unsigned lanes; /* those that it issues from */
 
     const char *example; /* with the plain counter of a tag that is shown or has a rule, unless it
                           * is stopped or used up; an opaque number in it is made up */

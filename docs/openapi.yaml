@@ -722,12 +722,13 @@ components:
           type: object
           nullable: true
           description: Null if IDs by tag are off. Only `matching` depends on the query.
-          required: [total, loaded, matching, failing, exhausted, low_on_runway, low_on_space,
-                     pressing, shortest_runway, listed_at_ms, complete]
+          required: [total, loaded, matching, stopped, failing, exhausted, low_on_runway,
+                     low_on_space, pressing, shortest_runway, listed_at_ms, complete]
           properties:
             total: {type: integer}
             loaded: {type: integer}
             matching: {type: integer}
+            stopped: {type: integer}
             failing: {type: integer}
             exhausted: {type: integer}
             low_on_runway: {type: integer}
@@ -751,11 +752,28 @@ components:
       description: One counter. A tag has one for plain IDs, and one for each opaque width.
       required: [tag, digits, description, known, loaded, step, issued, buffered_per_second,
                  sequence_per_second, current_size, current_left, spare_left, runway_seconds,
-                 high_water, limit, used, used_by_plain_ids, refused, concern]
+                 high_water, limit, used, used_by_plain_ids, refused, concern, rule, example, problem,
+                 has_buffers, unreserved]
       properties:
         tag: {type: string}
         digits: {type: integer, nullable: true, description: Null unless it is opaque.}
         description: {type: string, nullable: true}
+        rule:
+          type: object
+          nullable: true
+          description: The options of `leafctl tag add`. Null for a tag with no rule.
+          required: [mode, digits, max, pattern, zone, restart, keyed]
+          properties:
+            mode: {type: string, nullable: true}
+            digits: {type: integer, nullable: true}
+            max: {type: string, nullable: true}
+            pattern: {type: string, nullable: true}
+            zone: {type: string, nullable: true}
+            restart: {type: string, nullable: true}
+            keyed: {type: boolean}
+        example: {type: string, nullable: true, description: An ID as the rule spells it.}
+        problem: {type: string, nullable: true, description: Why its rule has stopped the tag.}
+        has_buffers: {type: boolean, description: False if it serves only sequence IDs.}
         known: {type: boolean, description: False for a refused name that may be no tag.}
         loaded: {type: boolean, description: Whether it is in use on this node.}
         step: {type: integer, format: int64}
@@ -771,8 +789,13 @@ components:
           description: >-
             How long both buffers meet the recent demand, served or refused. It is 0 while they
             hold less than a refused batch, and null while they are idle.
-        high_water: {type: string, description: The first position that no node has reserved.}
-        limit: {type: string, description: The first position that cannot be reserved.}
+        high_water:
+          type: string
+          description: >-
+            The first position that no node has reserved. For a keyed or restarting tag with a last
+            ID, that of its fullest counter in this period.
+        limit: {type: string, description: "The first position that cannot be reserved, or 0 if unknown."}
+        unreserved: {type: string, description: The positions between those two that are in this store's lanes.}
         used: {type: number, minimum: 0, maximum: 1, description: The share that is gone.}
         used_by_plain_ids:
           type: boolean
@@ -787,4 +810,4 @@ components:
             requests: {type: integer, format: int64}
             per_second: {type: number, description: "IDs, lately."}
             seconds_ago: {type: number}
-        concern: {type: string, nullable: true, enum: [failing, exhausted, runway, space, null]}
+        concern: {type: string, nullable: true, enum: [stopped, failing, exhausted, runway, space, null]}

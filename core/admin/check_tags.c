@@ -24,15 +24,17 @@ static int compare_names(const void *left, const void *right)
 static void inspect_rule(const struct survey *survey, const leaf_counter *counter)
 {
     const char *name = counter->tag->name;
+    const int64_t left = leaf_lanes_count(counter->lanes, counter->next, counter->limit);
     leaf_error error;
     if (counter->problem != NULL) {
         findings_add(survey->findings, LEAF_LOG_ERROR, "\"%s\" is stopped: %s", name,
                      counter->problem);
-    } else if (counter->rule->max > 0 && counter->next > counter->limit - counter->limit / 5) {
+    } else if (counter->rule->max > 0 &&
+               left <= leaf_lanes_count(counter->lanes, 1, counter->limit) / 5) {
         findings_add(survey->findings, LEAF_LOG_WARN,
                      "\"%s\" has %" PRId64 " IDs left to reserve below its max of %" PRId64
                      "; widen what stores them, then raise that with leafctl tag set",
-                     name, larger(counter->limit - counter->next, 0), counter->rule->max);
+                     name, left, counter->rule->max);
     }
     if (claims_check_tag(&survey->claims, name, &error) != LEAF_OK) {
         findings_add(survey->findings, LEAF_LOG_WARN, "%s", error.message);

@@ -65,8 +65,14 @@ static leaf_counter counter_of(const struct listing *listing, const leaf_tag *ta
 {
     const leaf_rule *rule = &listing->stored->row.rule;
     return (leaf_counter){
-        tag,    rule, listing->problem.status != LEAF_OK ? listing->problem.message : NULL,
-        digits, next, .limit = counter_limit_under(digits, rule->max)};
+        .tag = tag,
+        .rule = rule,
+        .problem = listing->problem.status != LEAF_OK ? listing->problem.message : NULL,
+        .digits = digits,
+        .next = next,
+        .limit = counter_limit_under(digits, rule->max),
+        .lanes = rule_shows_lane(listing->rule) ? ALL_LANES : listing->lanes,
+    };
 }
 
 /* An opaque number is made up, since the next one is a secret. */
@@ -77,8 +83,8 @@ static void pass_with_example(const struct listing *listing, leaf_counter counte
     if (rule_digits(listing->rule) != 0) {
         next = INT64_C(123456789012345678) /
                power_of_ten(LEAF_DIGITS_MAX - rule_digits(listing->rule));
-    } else if (!rule_shows_lane(listing->rule)) {
-        next = lanes_stretch(listing->lanes, next, 1).first;
+    } else {
+        next = lanes_stretch((lane_set)counter.lanes, next, 1).first;
     }
     if (counter.problem == NULL && next < counter.limit) {
         example[leaf_form_spell(&place->form, next, example)] = '\0';

@@ -92,6 +92,11 @@ int64_t lanes_count(lane_set lanes, leaf_range range)
                               : owned_below(lanes, range.end) - owned_below(lanes, range.first);
 }
 
+int64_t leaf_lanes_count(unsigned lanes, int64_t first, int64_t end)
+{
+    return first < end ? lanes_count((lane_set)lanes, (leaf_range){first, end}) : 0;
+}
+
 int64_t lanes_advance(lane_set lanes, int64_t from, int64_t count)
 {
     if (lanes == ALL_LANES || count == 0) {

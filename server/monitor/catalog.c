@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <uv.h>
 
 #define MILLISECOND_NS UINT64_C(1000000)
@@ -35,6 +34,7 @@ static void free_rows(struct listing *listing)
     for (size_t i = 0; i < listing->count; i++) {
         free(listing->rows[i].tag);
         free(listing->rows[i].description);
+        free(listing->rows[i].ruling);
     }
     free(listing->rows);
     members_free(&listing->members);
@@ -57,9 +57,12 @@ static void keep_row(void *context, const leaf_counter *counter)
     listing->rows[listing->count++] = (struct stored_counter){
         .tag = allocated(strdup(tag->name)),
         .description = plain && tag->description ? allocated(strdup(tag->description)) : NULL,
+        .ruling = plain ? ruling_copy(counter) : NULL,
         .digits = counter->digits,
         .step = tag->step,
         .high_water = counter->next,
+        .limit = counter->limit,
+        .lanes = counter->lanes,
     };
 }
 

@@ -4,13 +4,16 @@
 #define SERVER_MONITOR_CATALOG_H
 
 #include "members.h"
+#include "ruling.h"
 #include "server/net/server.h"
 
 struct stored_counter {
     char *tag;
-    char *description; /* NULL unless it is the plain counter of a tag that has one */
+    char *description;     /* NULL unless it is the plain counter of a tag that has one */
+    struct ruling *ruling; /* likewise */
     int digits;
-    int64_t step, high_water;
+    int64_t step, high_water, limit;
+    unsigned lanes;
 };
 
 struct listing {

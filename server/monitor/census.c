@@ -22,8 +22,8 @@ static struct tally *add(struct census *census, const char *tag, int digits)
             allocated(reallocarray(census->tallies, census->capacity, sizeof *census->tallies));
     }
     struct tally *tally = &census->tallies[census->count++];
-    *tally = (struct tally){
-        .counter = {.tag = allocated(strdup(tag)), .digits = digits, .limit = tally_limit(digits)}};
+    *tally = (struct tally){.counter = {.tag = allocated(strdup(tag)), .digits = digits},
+                            .lanes = LEAF_ALL_LANES};
     return tally;
 }
 
@@ -44,6 +44,9 @@ static void add_stored(struct census *census, const struct stored_counter *row)
     struct tally *tally = add(census, row->tag, row->digits);
     tally->known = true;
     tally->description = row->description;
+    tally->ruling = row->ruling;
+    tally->counter.limit = row->limit;
+    tally->lanes = row->lanes;
     tally->counter.step = row->step;
     tally->counter.high_water = row->high_water;
 }
@@ -99,8 +102,14 @@ static void join(struct census *census)
             census->tallies[count++] = *next;
             continue;
         }
-        last->counter.high_water = MAX(last->counter.high_water, next->counter.high_water);
+        last->counter.high_water = ruling_has_counters(next->ruling)
+                                       ? next->counter.high_water
+                                       : MAX(last->counter.high_water, next->counter.high_water);
         last->description = next->description ? next->description : last->description;
+        last->ruling = next->ruling ? next->ruling : last->ruling;
+        /* A node that has left a tag idle does not know of a new last ID. */
+        last->counter.limit = next->known ? next->counter.limit : last->counter.limit;
+        last->lanes &= next->lanes;
         last->refused = next->refused.requests > 0 ? next->refused : last->refused;
         free((char *)next->counter.tag);
     }
@@ -122,6 +131,7 @@ static void assess_tag(struct tally *tallies, size_t count, struct circumstances
     for (size_t i = 0; i < count; i++) {
         tallies[i].known = known;
         tallies[i].description = tallies[0].description;
+        tallies[i].ruling = tallies[0].ruling;
         tally_assess(&tallies[i], &circumstances);
     }
 }
@@ -136,7 +146,7 @@ static bool is_worth_showing(const struct tally *tally, bool has_widths,
     }
     /* A tag that is used for opaque IDs alone needs no line for its plain ones. */
     return tally->counter.digits != 0 || !has_widths || tally->loaded ||
-           tally->counter.high_water > 1 || tally->concern != CONCERN_NONE;
+           tally->counter.high_water > 1 || tally->refused.requests > 0;
 }
 
 void census_take(struct census *census, const struct server *server, const struct listing *listing)

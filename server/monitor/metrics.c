@@ -220,7 +220,17 @@ static double used(const struct tally *tally)
 
 static double failing(const struct tally *tally)
 {
-    return tally->concern == CONCERN_FAILING;
+    return tally->failing;
+}
+
+static double stopped(const struct tally *tally)
+{
+    return tally->concern == CONCERN_STOPPED;
+}
+
+static double ids_left(const struct tally *tally)
+{
+    return (double)tally->unreserved;
 }
 
 static double refused(const struct tally *tally)
@@ -228,19 +238,45 @@ static double refused(const struct tally *tally)
     return (double)tally->refused.requests;
 }
 
+static bool is_asked_for(const struct tally *tally)
+{
+    return tally->loaded || tally->refused.requests > 0;
+}
+
+static bool has_buffers(const struct tally *tally)
+{
+    return is_asked_for(tally) && ruling_allows_buffers(tally->ruling);
+}
+
+static bool has_rule(const struct tally *tally)
+{
+    return tally->ruling != NULL;
+}
+
+/* Counters by key or period come and go, so what they have left shows no trend. */
+static bool has_one_end(const struct tally *tally)
+{
+    return tally->ruling && tally->ruling->rule.max > 0 && tally->counter.digits == 0 &&
+           !ruling_has_counters(tally->ruling);
+}
+
 static const struct tag_metric {
     const char *type, *name;
     double (*value)(const struct tally *tally);
-    bool for_idle; /* also for counters that nobody asks this node for */
+    bool (*applies)(const struct tally *tally); /* NULL for every counter */
     const char *help;
 } tag_metrics[] = {
-    {"counter", "leaf_tag_ids_issued_total", issued, false, "IDs that this node has issued."},
-    {"counter", "leaf_tag_refused_total", refused, false, "Requests that got 503 or 409."},
-    {"gauge", "leaf_tag_failing", failing, false, "1 while requests are being refused."},
-    {"gauge", "leaf_tag_buffered_ids", buffered, false, "IDs reserved and not yet issued."},
-    {"gauge", "leaf_tag_runway_seconds", runway, false, "How long those meet the recent demand."},
-    {"gauge", "leaf_tag_high_water", high_water, true, "The first position not yet reserved."},
-    {"gauge", "leaf_tag_space_used_ratio", used, true, "The share of the ID space that is gone."},
+    {"counter", "leaf_tag_ids_issued_total", issued, is_asked_for,
+     "IDs that this node has issued."},
+    {"counter", "leaf_tag_refused_total", refused, is_asked_for, "Requests that got 503 or 409."},
+    {"gauge", "leaf_tag_failing", failing, is_asked_for, "1 while requests are being refused."},
+    {"gauge", "leaf_tag_stopped", stopped, has_rule, "1 while its rule is bad or has been edited."},
+    {"gauge", "leaf_tag_buffered_ids", buffered, has_buffers, "IDs reserved and not yet issued."},
+    {"gauge", "leaf_tag_runway_seconds", runway, has_buffers,
+     "How long those meet the recent demand."},
+    {"gauge", "leaf_tag_high_water", high_water, NULL, "The first position not yet reserved."},
+    {"gauge", "leaf_tag_space_used_ratio", used, NULL, "The share of the ID space that is gone."},
+    {"gauge", "leaf_tag_ids_left", ids_left, has_one_end, "IDs not yet reserved, up to the last."},
 };
 
 static void write_tag_metric(FILE *out, const struct tag_metric *metric, const struct tally *tally)
@@ -275,7 +311,7 @@ static void write_tags(FILE *out, struct tag_view *view)
         family(out, tag_metrics[i].type, tag_metrics[i].name, tag_metrics[i].help);
         for (size_t j = 0; j < shown; j++) {
             const struct tally *tally = view->matches[j];
-            if (tag_metrics[i].for_idle || tally->loaded || tally->refused.requests > 0) {
+            if (!tag_metrics[i].applies || tag_metrics[i].applies(tally)) {
                 write_tag_metric(out, &tag_metrics[i], tally);
             }
         }

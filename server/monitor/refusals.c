@@ -91,9 +91,11 @@ static void add_request(struct entry *entry, const leaf_request *request, enum f
     const uint64_t now_ns = uv_hrtime();
     const struct refused before = as_of(entry, now_ns);
     const double pause_s = before.per_second > 0 ? before.seconds_ago : 0;
-    const int64_t count = request->mode == LEAF_HIGHEST ? 0 : MAX(request->count, 1);
+    /* What a tag can never serve is no demand on its buffers. */
+    const bool takes = request->mode != LEAF_HIGHEST && code != FAULT_WRONG_MODE;
+    const int64_t count = takes ? MAX(request->count, 1) : 0;
     const int64_t needed = request->mode == LEAF_RANGE ? 1 : count;
-    const bool buffered = request->mode != LEAF_SEQUENCE && request->mode != LEAF_HIGHEST;
+    const bool buffered = takes && request->mode != LEAF_SEQUENCE;
     entry->at_ns = now_ns;
     entry->refused = (struct refused){
         .requests = before.requests + 1,
@@ -107,12 +109,13 @@ static void add_request(struct entry *entry, const leaf_request *request, enum f
 void refusals_note(struct refusals *refusals, const leaf_request *request, enum fault_code code)
 {
     leaf_error error;
-    if ((code != FAULT_UNAVAILABLE && code != FAULT_OVERLOADED && code != FAULT_EXHAUSTED) ||
+    if ((code != FAULT_UNAVAILABLE && code != FAULT_OVERLOADED && code != FAULT_EXHAUSTED &&
+         code != FAULT_WRONG_MODE) ||
         !request->tag || leaf_tag_check(request->tag, request->tag_length, &error) != LEAF_OK) {
         return;
     }
     const int width = request->digits != 0 ? request->digits : LEAF_DIGITS_DEFAULT;
-    const int digits = request->mode == LEAF_OPAQUE ? width : 0;
+    const int digits = request->mode == LEAF_OPAQUE && code != FAULT_WRONG_MODE ? width : 0;
     const uint64_t hash = hash_of(refusals, request->tag, request->tag_length);
 
     uv_mutex_lock(&refusals->lock);

@@ -18,7 +18,7 @@ struct refused {
     double per_second;    /* IDs, lately */
     int64_t batch;        /* what the last refused request for buffered IDs needed, or 0 */
     double seconds_ago;   /* since the last request, which the remaining fields describe */
-    enum fault_code code; /* unavailable, overloaded or exhausted */
+    enum fault_code code; /* unavailable, overloaded, exhausted or wrong_mode */
     bool buffered;        /* a buffer could have served it */
 };
 
@@ -27,7 +27,7 @@ struct refusals;
 struct refusals *refusals_new(void);
 void refusals_free(struct refusals *refusals);
 
-/* Ignores a refusal that was the caller's own fault, and a request with no tag. */
+/* Ignores a request that was bad, or has no tag. */
 void refusals_note(struct refusals *refusals, const leaf_request *request, enum fault_code code);
 
 /* Says which tags exist, in place of what was said before. */

@@ -141,13 +141,18 @@ static json_t *tally_json(const struct tally *tally)
     static const char *const concerns[] = {
         [CONCERN_SPACE] = "space",     [CONCERN_RUNWAY] = "runway",
         [CONCERN_LAST_IDS] = "space",  [CONCERN_EXHAUSTED] = "exhausted",
-        [CONCERN_FAILING] = "failing",
+        [CONCERN_FAILING] = "failing", [CONCERN_STOPPED] = "stopped",
     };
     const leaf_counter_stats *counter = &tally->counter;
     json_t *json = object();
     put(json, "tag", json_of_text(counter->tag));
     put(json, "digits", counter->digits != 0 ? json_integer(counter->digits) : json_null());
     put(json, "description", json_of_text(tally->description));
+    const struct ruling *ruling = tally->ruling;
+    put(json, "rule", ruling ? json_of_rule(&ruling->rule) : json_null());
+    put(json, "example", json_of_text(ruling ? ruling->example : NULL));
+    put(json, "problem", json_of_text(ruling ? ruling->problem : NULL));
+    put(json, "has_buffers", json_boolean(ruling_allows_buffers(ruling)));
     put(json, "known", json_boolean(tally->known));
     put(json, "loaded", json_boolean(tally->loaded));
     put(json, "step", json_integer(counter->step));
@@ -160,6 +165,7 @@ static json_t *tally_json(const struct tally *tally)
     put(json, "runway_seconds", isinf(tally->runway_s) ? json_null() : json_real(tally->runway_s));
     put(json, "high_water", json_of_id(counter->high_water));
     put(json, "limit", json_of_id(counter->limit));
+    put(json, "unreserved", json_of_id(tally->unreserved));
     put(json, "used", json_real(tally->used));
     put(json, "used_by_plain_ids", json_boolean(tally->used_by_plain_ids));
     put(json, "refused", refused_json(&tally->refused));
@@ -180,6 +186,7 @@ static json_t *summary_json(const struct tag_view *view)
     put(json, "total", json_integer((json_int_t)view->census.count));
     put(json, "loaded", json_integer((json_int_t)view->loaded));
     put(json, "matching", json_integer((json_int_t)view->match_count));
+    put(json, "stopped", json_integer((json_int_t)concerns[CONCERN_STOPPED]));
     put(json, "failing", json_integer((json_int_t)concerns[CONCERN_FAILING]));
     put(json, "exhausted", json_integer((json_int_t)concerns[CONCERN_EXHAUSTED]));
     put(json, "low_on_runway", json_integer((json_int_t)concerns[CONCERN_RUNWAY]));

@@ -18,14 +18,12 @@ static int64_t smallest_id(int digits)
     return id;
 }
 
-int64_t tally_limit(int digits)
+/* A split store has only its own lanes to use up. */
+static double share(unsigned lanes, int64_t high_water, int64_t limit)
 {
-    return digits == 0 ? INT64_MAX : 9 * smallest_id(digits) + 1;
-}
-
-static double share(int64_t high_water, int64_t limit)
-{
-    return high_water >= limit ? 1 : (double)(MAX(high_water, 1) - 1) / (double)(limit - 1);
+    const int64_t all = leaf_lanes_count(lanes, 1, limit);
+    const int64_t left = leaf_lanes_count(lanes, MAX(high_water, 1), limit);
+    return all > 0 ? (double)(all - left) / (double)all : high_water > 0;
 }
 
 static double runway_of(const struct tally *tally, int64_t held)
@@ -43,22 +41,27 @@ void tally_assess(struct tally *tally, const struct circumstances *circumstances
 
     /* A few IDs in a buffer are no use to a caller who wants more, however seldom it asks. */
     const bool remembered = refused->requests > 0 && refused->seconds_ago < REFUSALS_MATTER_S;
-    const bool needs_store = !refused->buffered || held < refused->batch;
-    const bool failing = remembered && (refused->seconds_ago < JUST_NOW_S ||
-                                        (needs_store && circumstances->store_down));
-    tally->runway_s = failing && held < refused->batch ? 0 : runway_of(tally, held);
+    const bool needs_store =
+        refused->code != FAULT_WRONG_MODE && (!refused->buffered || held < refused->batch);
+    tally->failing = remembered && (refused->seconds_ago < JUST_NOW_S ||
+                                    (needs_store && circumstances->store_down));
+    tally->runway_s = !ruling_allows_buffers(tally->ruling)     ? INFINITY
+                      : tally->failing && held < refused->batch ? 0
+                                                                : runway_of(tally, held);
 
     const int64_t plain_limit = smallest_id(counter->digits) + 1;
     const int64_t plain_high_water = counter->digits != 0 ? circumstances->plain_high_water : 0;
-    const double own = share(counter->high_water, counter->limit);
-    const double plain = share(plain_high_water, plain_limit);
+    const double own = share(tally->lanes, counter->high_water, counter->limit);
+    const double plain = share(tally->lanes, plain_high_water, plain_limit);
     tally->used = MAX(own, plain);
     tally->used_by_plain_ids = plain > own;
 
-    const bool exhausted =
-        plain_high_water >= plain_limit || (counter->high_water >= counter->limit && held == 0);
+    tally->unreserved = leaf_lanes_count(tally->lanes, counter->high_water, counter->limit);
+    const bool exhausted = plain_high_water >= plain_limit ||
+                           (counter->limit > 0 && tally->unreserved == 0 && held == 0);
 
-    tally->concern = failing                                           ? CONCERN_FAILING
+    tally->concern = tally->ruling && tally->ruling->problem           ? CONCERN_STOPPED
+                     : tally->failing                                  ? CONCERN_FAILING
                      : exhausted                                       ? CONCERN_EXHAUSTED
                      : tally->used >= 0.95                             ? CONCERN_LAST_IDS
                      : tally->runway_s < circumstances->short_runway_s ? CONCERN_RUNWAY

@@ -3,6 +3,7 @@
 #define SERVER_MONITOR_TALLY_H
 
 #include "refusals.h"
+#include "ruling.h"
 
 /* The most pressing comes last. */
 enum concern {
@@ -12,20 +13,25 @@ enum concern {
     CONCERN_LAST_IDS,  /* 95% are gone */
     CONCERN_EXHAUSTED, /* this node can issue no more */
     CONCERN_FAILING,   /* a request has just been refused, or the last one would be again */
+    CONCERN_STOPPED,   /* by a rule that is bad, or has been edited */
     CONCERN_COUNT,
 };
 
 struct tally {
-    leaf_counter_stats counter;
-    bool known;              /* the tag exists; otherwise callers have merely named it */
-    bool loaded;             /* the counter is in use on this node */
-    const char *description; /* may be NULL */
+    leaf_counter_stats counter;  /* its limit is 0 if only refusals tell of it */
+    bool known;                  /* the tag exists; otherwise callers have merely named it */
+    bool loaded;                 /* the counter is in use on this node */
+    const char *description;     /* may be NULL */
+    const struct ruling *ruling; /* likewise */
+    unsigned lanes;              /* that it issues from, once the store has listed it */
     struct refused refused;
 
     /* What tally_assess makes of those. */
     double runway_s;        /* infinite while there is no demand on the buffers */
+    int64_t unreserved;     /* how many IDs the store can still give out */
     double used;            /* the share of the ID space that is gone, from 0 to 1 */
     bool used_by_plain_ids; /* an opaque width ends when the tag's plain IDs grow as long */
+    bool failing;
     enum concern concern;
 };
 
@@ -36,8 +42,5 @@ struct circumstances {
 };
 
 void tally_assess(struct tally *tally, const struct circumstances *circumstances);
-
-/* The first position that a counter cannot reserve. */
-int64_t tally_limit(int digits);
 
 #endif

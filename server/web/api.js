@@ -2,10 +2,19 @@
 import { token } from "./session.js";
 
 /**
+ * @typedef {{mode: string | null, digits: number | null, max: string | null, pattern: string | null,
+ *   zone: string | null, restart: string | null, keyed: boolean}} Rule
+ */
+
+/**
  * @typedef {object} Tag
  * @property {string} tag
  * @property {number | null} digits
  * @property {string | null} description
+ * @property {Rule | null} rule
+ * @property {string | null} example
+ * @property {string | null} problem
+ * @property {boolean} has_buffers
  * @property {boolean} known
  * @property {boolean} loaded
  * @property {string} issued
@@ -16,10 +25,11 @@ import { token } from "./session.js";
  * @property {string} spare_left
  * @property {number | null} runway_seconds
  * @property {string} high_water
+ * @property {string} unreserved
  * @property {number} used
  * @property {boolean} used_by_plain_ids
  * @property {{error: string, requests: number, per_second: number, seconds_ago: number} | null} refused
- * @property {"failing" | "exhausted" | "runway" | "space" | null} concern
+ * @property {"stopped" | "failing" | "exhausted" | "runway" | "space" | null} concern
  */
 
 /**
@@ -27,6 +37,7 @@ import { token } from "./session.js";
  * @property {number} total
  * @property {number} loaded
  * @property {number} matching
+ * @property {number} stopped
  * @property {number} failing
  * @property {number} exhausted
  * @property {number} low_on_runway

@@ -53,21 +53,35 @@ export function showHowToAdd(node) {
 }
 
 /**
+ * The path and query that get an ID, and a remark on them.
+ * @param {Tag} tag
+ * @returns {[string, string, string]}
+ */
+function wayToAsk({ tag, digits, rule }) {
+  const name = encodeURIComponent(tag);
+  if (rule?.keyed) {
+    return [`id/${name}`, "key=example&count=1", "Each key that you name has its own counter. "];
+  }
+  if (rule?.mode || rule?.restart || (rule?.pattern && digits === null)) {
+    return [`id/${name}`, "count=1", ""];
+  }
+  const remark = "For IDs that rise across all nodes, write sequence in place of segment. ";
+  return digits === null
+    ? [`segment/get/${name}`, "count=1", remark]
+    : [`opaque/get/${name}`, `digits=${digits}&count=1`, ""];
+}
+
+/**
  * @param {Node} node
  * @param {Tag} tag
  */
-export function showHowToGet(node, { tag, digits }) {
-  const name = encodeURIComponent(tag);
-  const plain = digits === null;
+export function showHowToGet(node, tag) {
+  const [path, query, remark] = wayToAsk(tag);
   fill(dialog, {
-    title: `Get an ID of ${named({ tag, digits })}`,
+    title: `Get an ID of ${named(tag)}`,
     before: "Raise the count for a batch.",
-    commands: plain
-      ? curl(node, `segment/get/${name}`)
-      : curl(node, `opaque/get/${name}`, `digits=${digits}&count=1`),
-    after:
-      (plain ? "For IDs that rise across all nodes, write sequence in place of segment. " : "") +
-      tokenNote(node),
+    commands: curl(node, path, query),
+    after: remark + tokenNote(node),
   });
   dialog.showModal();
 }

@@ -4,11 +4,12 @@ import { compact, duration, percent, whole } from "./format.js";
 import { USED_ALARM, USED_WARNING } from "./verdict.js";
 import { Trend, fill, find, findControl, fromTemplate } from "./view.js";
 
-/** @import { Status, Tag, TagSummary } from "./api.js" */
+/** @import { Rule, Status, Tag, TagSummary } from "./api.js" */
 /** @typedef {{element: HTMLElement, trend: Trend}} Row */
 
 const PAGE_SIZE = 50;
 const LISTING_STALE_MS = 300000;
+const YEAR_S = 365 * 24 * 3600;
 
 const section = find("#tags");
 const filter = findControl("#filter");
@@ -73,6 +74,9 @@ function supply(tag, held) {
   if (concern === "exhausted") {
     return ["used up", ""];
   }
+  if (!tag.has_buffers) {
+    return ["–", "every ID needs it"];
+  }
   const unmeasured = held === 0 ? "no buffer" : "idle";
   return [
     seconds === null ? unmeasured : duration(seconds),
@@ -80,12 +84,46 @@ function supply(tag, held) {
   ];
 }
 
-/** @param {Tag} tag */
-function reserved(tag) {
-  if (tag.used_by_plain_ids) {
-    return "by plain IDs, which must stay shorter";
+/** @param {Rule} rule */
+const ruleText = ({ mode, digits, pattern, keyed, restart, zone }) =>
+  [
+    mode && `${mode} only${digits ? `, ${digits} digits` : ""}`,
+    pattern && `\u2068${pattern}\u2069`,
+    keyed && "a counter for each key",
+    restart && `restarts each ${restart}`,
+    zone,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+
+/**
+ * The share of the ID space that is used, and a remark on that.
+ * @param {Tag} tag
+ * @param {number} held
+ * @returns {[string, string]}
+ */
+function space(tag, held) {
+  const { max, keyed, restart } = tag.rule ?? {};
+  if (!tag.known || ((keyed || restart) && !max)) {
+    return ["–", tag.known ? "no last ID" : ""];
   }
-  return tag.used > 0 ? `to ${whole(BigInt(tag.high_water) - 1n)}` : "nothing reserved";
+  if (tag.used_by_plain_ids) {
+    return [percent(tag.used), "by plain IDs, which must stay shorter"];
+  }
+  const reached = tag.used > 0 ? `to ${whole(BigInt(tag.high_water) - 1n)}` : "nothing reserved";
+  if (!max) {
+    return [percent(tag.used), reached];
+  }
+  const rate = tag.buffered_per_second + tag.sequence_per_second;
+  const seconds = (Number(tag.unreserved) + held) / rate;
+  const outlook = keyed
+    ? ", for the fullest key"
+    : restart
+      ? `, this ${restart}`
+      : seconds > 0 && seconds < YEAR_S
+        ? `; ${duration(seconds)} left at this node's rate`
+        : "";
+  return [percent(tag.used), `${reached} of ${whole(BigInt(max))}${outlook}`];
 }
 
 /**
@@ -97,20 +135,28 @@ function showRow({ element, trend }, tag, node) {
   const rate = trend.add(BigInt(tag.issued), node.clock_ms);
   const left = Number(tag.current_left);
   const spare = Number(tag.spare_left);
-  const stopped = tag.concern === "failing" || tag.concern === "exhausted";
+  const refusing = ["stopped", "failing", "exhausted"].includes(tag.concern ?? "");
   const [runway, caveat] = supply(tag, left + spare);
-  element.classList.toggle("active", tag.loaded || stopped);
+  const [used, reserved] = space(tag, left + spare);
+  element.classList.toggle("active", tag.loaded || refusing);
+  element.classList.toggle("stopped", tag.problem !== null);
+  element.classList.toggle("unbuffered", !tag.has_buffers);
   fill(element, {
-    name: [tag.tag, stopped || tag.used >= USED_ALARM ? "bad" : ""],
+    name: [tag.tag, refusing || tag.used >= USED_ALARM ? "bad" : ""],
     width: tag.digits === null ? "" : `opaque, ${tag.digits} digits`,
     description: tag.known ? (tag.description ?? "") : "Not known to exist",
+    rule: tag.rule ? ruleText(tag.rule) : "",
+    example: tag.rule?.pattern && tag.example ? `e.g. \u2068${tag.example}\u2069` : "",
+    problem: tag.problem === null ? "" : `Stopped: ${tag.problem}`,
     rate: compact(rate ?? tag.buffered_per_second + tag.sequence_per_second),
     refused: [tag.refused?.per_second ? `${compact(tag.refused.per_second)} more refused` : "", "bad"],
-    buffers: `${compact(left)} of ${compact(Number(tag.current_size))} + ${compact(spare)} spare`,
+    buffers: tag.has_buffers
+      ? `${compact(left)} of ${compact(Number(tag.current_size))} + ${compact(spare)} spare`
+      : "committed before each answer",
     runway,
     caveat,
-    used: tag.known ? percent(tag.used) : "–",
-    reserved: tag.known ? reserved(tag) : "",
+    used,
+    reserved,
   });
   trend.draw(find(".plot", element));
   find(".current i", element).style.width = `${(100 * left) / (Number(tag.current_size) || 1)}%`;
@@ -119,8 +165,8 @@ function showRow({ element, trend }, tag, node) {
   find("th", element).title = tag.description ?? "";
   find("button", element).onclick = () => showHowToGet(node, tag);
   const short = tag.concern === "runway" ? (left + spare === 0 ? "bad" : "warn") : "";
-  find(".runway", element).dataset.level = stopped ? "bad" : short;
-  find(".buffers", element).dataset.level = stopped ? "bad" : short;
+  find(".runway", element).dataset.level = refusing ? "bad" : short;
+  find(".buffers", element).dataset.level = refusing ? "bad" : short;
   find(".space", element).dataset.level =
     tag.used >= USED_ALARM ? "bad" : tag.used >= USED_WARNING ? "warn" : "";
 }

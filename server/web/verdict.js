@@ -96,7 +96,11 @@ function judgeOutage(status, problem) {
 /** The errors that are no fault of the caller's. */
 const FAILURE_CODES = ["unavailable", "overloaded", "exhausted"];
 
-const MORE_ROOM = "Move its callers to a new tag or, for opaque IDs, to more digits.";
+/** @param {Tag} tag */
+const moreRoom = ({ rule }) =>
+  rule?.max
+    ? "Widen what holds its IDs and raise the last one with leafctl tag set --max, or use a new tag."
+    : "Move its callers to a new tag or, for opaque IDs, to more digits.";
 
 /**
  * The most pressing of what fails, or is about to, although the store answers.
@@ -115,6 +119,10 @@ function alarm(status, earlier) {
         "That takes about 10 s at most. Buffered IDs are still served.",
     ];
   }
+  const stopped = pressing(status, "stopped");
+  if (summary?.stopped) {
+    return [`A rule has stopped ${listed(stopped, summary.stopped)}`, sentence(stopped[0].problem ?? "")];
+  }
   const failing = pressing(status, "failing");
   if (failing.length > 0) {
     const codes = new Set(failing.map((tag) => tag.refused?.error ?? ""));
@@ -127,7 +135,8 @@ function alarm(status, earlier) {
     return ["No snowflake worker", "Snowflake IDs fail until one is leased. The log says why."];
   }
   if (summary?.exhausted) {
-    return [`No IDs are left for ${listed(pressing(status, "exhausted"), summary.exhausted)}`, MORE_ROOM];
+    const spent = pressing(status, "exhausted");
+    return [`No IDs are left for ${listed(spent, summary.exhausted)}`, moreRoom(spent[0])];
   }
   const codes = FAILURE_CODES.filter((code) => traffic.errors[code] > earlier.traffic.errors[code]);
   if (codes.length > 0) {
@@ -135,7 +144,7 @@ function alarm(status, earlier) {
   }
   const [fullest] = pressing(status, "space");
   return fullest?.used >= USED_ALARM
-    ? [`The tag ${named(fullest)} has used ${percent(fullest.used)} of its IDs`, MORE_ROOM]
+    ? [`The tag ${named(fullest)} has used ${percent(fullest.used)} of its IDs`, moreRoom(fullest)]
     : undefined;
 }
 

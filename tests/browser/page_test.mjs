@@ -151,6 +151,41 @@ await runTests({
     await portray(page, "commands");
   },
 
+  async each_rule_is_shown_with_an_example_and_a_command_that_suits_it(stage) {
+    await stage.useMysql();
+    const daily = ["--pattern", "SO{YYYY}{MM}{DD}-{000000}", "--restart", "day"];
+    stage.addTags("sales", ...daily, "--zone", "Asia/Shanghai");
+    stage.addTags("bills", "--keyed", "--max", "9999", "--pattern", "<img src=x>{key}/{0000}");
+    stage.addTags("coupons", "--mode", "opaque", "--digits", "12", "--pattern", "{base32}");
+    stage.addTags("users", "--max", "2147483647", "--start", "2147483000");
+    stage.addTags("edited", "--pattern", "<b>{0}");
+    await stage.startNode();
+    const page = await stage.open();
+    await banner(page, "bad", /users.*99\.9% of its IDs.*tag set --max/s);
+    await redRow(page, "users", /to 2,147,482,999 of 2,147,483,647/);
+    const ids = {
+      sales: /^SO\d{8}-000001\n$/,
+      bills: /^<img src=x>example\/0001\n$/,
+      coupons: /^[0-9A-Z]{8}\n$/,
+      edited: /^<b>1\n$/,
+    };
+    for (const [tag, id] of Object.entries(ids)) {
+      await row(page, tag).getByText("Get an ID").click();
+      assert.match(stage.shell(await page.innerText("#commands pre")), id);
+      await page.keyboard.press("Escape");
+    }
+
+    stage.sql("UPDATE leaf_rule SET pattern = '<i>{0}' WHERE biz_tag = 'edited'");
+    await banner(page, "bad", /A rule has stopped.*edited.*<b>\{0\}/s);
+    await redRow(page, "edited", /Stopped: .*<b>\{0\}/s);
+    const sales = await row(page, "sales").innerText();
+    assert.match(sales, /restarts each day · Asia\/Shanghai\s+e\.g\. .SO\d{8}-\d{6}/);
+    assert.match(sales, /committed before each answer\s+–\s+every ID needs it\s+–\s+no last ID/);
+    assert.match(await row(page, "bills").innerText(), /<img src=x>.*to 1 of 9,999, for the fullest/s);
+    assert.equal(await page.locator("body img, .rule *, .problem *").count(), 0);
+    await portray(page, "rules");
+  },
+
   async ten_thousand_tags_are_paged_filtered_and_sorted(stage) {
     const tags = Array.from({ length: 10000 }, (_, i) => `tag-${String(i).padStart(5, "0")}`);
     stage.addTags(...tags.slice(1));

@@ -275,3 +275,41 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: leafd}
             exp_annotations: {summary: "The store lists nodes that fell silent without stopping: 2."}
+
+  - interval: 1m
+    input_series:
+      - series: 'leaf_tag_stopped{job="leafd",instance="a",tag="edited"}'
+        values: 1x10
+      - series: 'leaf_tag_stopped{job="leafd",instance="b",tag="edited",digits="12"}'
+        values: 1x10
+      - series: 'leaf_tag_stopped{job="leafd",instance="a",tag="mended"}'
+        values: 1x5 0x5
+      - series: 'leaf_errors_total{job="leafd",instance="a",code="wrong_mode"}'
+        values: 0+5x10
+    alert_rule_test:
+      - alertname: LeafTagStopped
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd, tag: edited}
+            exp_annotations: {summary: "edited is stopped, as its rule is bad or has been edited."}
+      - alertname: LeafRequestsFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: leafd, instance: a, code: wrong_mode}
+            exp_annotations: {summary: "a keeps answering wrong_mode."}
+
+  # Half of a 32-bit column is left, for 20 days in one case and 70 in the other.
+  - interval: 2m
+    input_series:
+      - series: 'leaf_tag_ids_left{job="leafd",instance="a",tag="busy"}'
+        values: 1000000000-70000x150
+      - series: 'leaf_tag_ids_left{job="leafd",instance="a",tag="steady"}'
+        values: 1000000000-20000x150
+      - series: 'leaf_tag_ids_left{job="leafd",instance="a",tag="restarted"}'
+        values: 1000000000 999000000x150
+    alert_rule_test:
+      - alertname: LeafLastIdNear
+        eval_time: 4h
+        exp_alerts:
+          - exp_labels: {severity: warning, job: leafd, tag: busy}
+            exp_annotations: {summary: "At the last day's rate, busy reaches its last ID within 30 days."}

@@ -1,6 +1,6 @@
 /* /metrics, /api/status and the routes of the status page. */
 #include "leaf.h"
-#include "tests/support/leafd.h"
+#include "tests/support/split.h"
 #include "tests/support/wire.h"
 
 #include <sys/socket.h>
@@ -88,7 +88,7 @@ static void assert_names_appear(const char *text, const char *lead, const char *
 TEST(the_manual_and_the_alerts_name_the_real_metrics)
 {
     struct db *db = db_new(DB_EMBEDDED);
-    db_add_tag(db, "orders", 1, 1000);
+    leafctl_ok(db, "tag", "add", "orders", "--max", "2147483647");
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, "/api/segment/get/orders");
     const char *metrics = leafd_get(node, "/metrics").body;
@@ -216,6 +216,104 @@ TEST_EACH(counters_that_this_node_has_not_served_are_measured, DB_KINDS)
     ck_assert_str_eq(json_string_value(tag_field(status_of(node, "filter=coupons"), 0, "limit")),
                      limit);
     assert_refused(leafd_get(node, "/api/opaque/get/outgrown?digits=8"), 409, "exhausted");
+}
+
+static const char *text_of_tag(const struct leafd *node, const char *tag, const char *name)
+{
+    const char *text =
+        json_string_value(tag_field(status_of(node, textf("filter=%s", tag)), 0, name));
+    return text ? text : "null";
+}
+
+TEST_EACH(the_used_share_is_measured_against_the_last_id, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    leafctl_ok(db, "tag", "add", "users", "--max", "2147483647", "--start", "2147483000");
+    leafctl_ok(db, "tag", "add", "early", "--max", "1000", "--start", "801");
+    struct leafd *node = leafd_start(.db = db);
+    wait_for_listing(node);
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"users\"} 0.9999996");
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"early\"} 0.8\n");
+    assert_contains(metrics, "\nleaf_tag_ids_left{tag=\"users\"} 648\n");
+    ck_assert_str_eq(text_of_tag(node, "early", "concern"), "space");
+
+    ck_assert_int_eq(leafd_get(node, "/api/sequence/get/users?count=648").status, 200);
+    ck_assert_str_eq(text_of_tag(node, "users", "concern"), "exhausted");
+    leafctl_ok(db, "tag", "set", "users", "--max", "4294967295");
+    WAIT_UNTIL(strcmp(text_of_tag(node, "users", "concern"), "null") == 0);
+    ck_assert_str_eq(text_of_tag(node, "users", "limit"), "4294967296");
+}
+
+TEST(a_split_store_is_measured_by_its_own_lanes)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    leafctl_ok(db, "tag", "add", "users", "--max", "9999999");
+    split(db, db_new(DB_MYSQL), "5-9");
+    leafctl_ok(db, "tag", "advance", "users", "4999990");
+    leafctl_ok(db, "tag", "add", "bills", "--keyed", "--max", "9999999", "--start", "6000000",
+               "--pattern", "{lane}-{0}");
+    assert_contains(leafctl(db, "check").output, "\"users\" has 10 IDs left");
+    struct leafd *node = leafd_start(.db = db);
+    wait_for_listing(node);
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_contains(metrics, "\nleaf_tag_ids_left{tag=\"users\"} 10\n");
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"users\"} 0.99999");
+    ck_assert_str_eq(text_of_tag(node, "bills", "unreserved"), "4000000");
+    ck_assert_int_eq(leafd_get(node, "/api/sequence/get/users?count=10").status, 200);
+    ck_assert_str_eq(text_of_tag(node, "users", "concern"), "exhausted");
+}
+
+TEST_EACH(a_keyed_tag_has_no_buffer_and_no_series_for_a_key, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    leafctl_ok(db, "tag", "add", "bills", "--keyed", "--max", "100", "--pattern", "{key}\"{000}");
+    struct leafd *node = leafd_start(.db = db);
+    ck_assert_int_eq(leafd_get(node, "/api/id/bills?key=acme&count=90").status, 200);
+    ck_assert_int_eq(leafd_get(node, "/api/id/bills?key=globex").status, 200);
+    assert_refused(leafd_get(node, "/api/id/bills?key=acme&count=11"), 409, "exhausted");
+    wait_for_listing(node);
+
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_promtool_accepts(metrics);
+    assert_contains(metrics, "\nleaf_tag_space_used_ratio{tag=\"bills\"} 0.9\n");
+    assert_contains(metrics, "\nleaf_tag_ids_issued_total{tag=\"bills\"} 91\n");
+    for (const char *const *part = ARGS("acme", "runway_seconds{", "buffered_ids{", "ids_left{");
+         *part; part++) {
+        assert_lacks(metrics, *part);
+    }
+    ck_assert(json_is_false(tag_field(status_of(node, ""), 0, "has_buffers")));
+    assert_contains(text_of_tag(node, "bills", "example"), "\"0");
+}
+
+TEST_EACH(a_tag_that_its_rule_has_stopped_is_named_with_the_cause, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    leafctl_ok(db, "tag", "add", "bad", "edited", "fine", "--pattern", "A{0}");
+    struct leafd *node = leafd_start(.db = db);
+    ck_assert_int_eq(leafd_get(node, "/api/id/edited").status, 200);
+    db_run(db, "UPDATE leaf_rule SET pattern = '{oops}' WHERE biz_tag = 'bad';"
+               "UPDATE leaf_rule SET pattern = 'B{0}' WHERE biz_tag = 'edited'");
+    WAIT_UNTIL(json_integer_value(field(status_of(node, ""), "tag_summary", "stopped")) == 2);
+    assert_contains(text_of_tag(node, "bad", "problem"), "{oops}");
+    assert_contains(text_of_tag(node, "edited", "problem"), "A{0}");
+    ck_assert_str_eq(text_of_tag(node, "edited", "concern"), "stopped");
+    ck_assert_int_eq(leafd_metric(node, "leaf_tag_stopped{tag=\"bad\"}"), 1);
+    ck_assert_int_eq(leafd_metric(node, "leaf_tag_stopped{tag=\"fine\"}"), 0);
+}
+
+TEST(a_request_in_the_wrong_mode_counts_as_refused_and_not_as_demand)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    leafctl_ok(db, "tag", "add", "orders", "--mode", "segment");
+    struct leafd *node = leafd_start(.db = db);
+    leafd_id(node, "/api/segment/get/orders");
+    assert_refused(leafd_get(node, "/api/opaque/get/orders?count=9000"), 409, "wrong_mode");
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_contains(metrics, "\nleaf_tag_refused_total{tag=\"orders\"} 1\n");
+    assert_contains(metrics, "\nleaf_tag_failing{tag=\"orders\"} 1\n");
+    assert_lacks(metrics, "leaf_tag_runway_seconds{tag=\"orders\"} 0\n");
+    assert_lacks(metrics, "digits=");
 }
 
 TEST(past_the_limit_on_series_a_counter_of_concern_keeps_its_own)
