@@ -12,7 +12,7 @@ function finish() {
 
 function translate(line,    done, word) {
     gsub(/"/, "\\\"", line)
-    while (match(line, /::|:[a-z_]+|[{]([*]|[A-Za-z_]+([(][a-z_, ]+[)])?)[}]/)) {
+    while (match(line, /::|:[a-z_]+|[{]([*]|[A-Za-z_]+([(][:a-z_, ]+[)])?)[}]/)) {
         word = substr(line, RSTART + 1, RLENGTH - 1)
         done = done substr(line, 1, RSTART - 1)
         line = substr(line, RSTART + RLENGTH)
@@ -21,6 +21,7 @@ function translate(line,    done, word) {
         } else if (word == "*}") {
             done = done "\" given \""
         } else if (sub(/[}]/, "", word)) {
+            word = translate(word)
             sub(/[(]/, "(\"", word)
             sub(/[)]/, "\")", word)
             done = done "\" SQL_TEXT_" word " \""

@@ -6,6 +6,9 @@
 --   is_writer           a condition that fails once the server is read-only
 --   mark_key            leaf_mark.biz_tag for the row `a` of leaf_alloc
 --   in                  what compares a value with a list
+--   for_each(list), is_each(list)   the same for the last column of a key: the first goes before
+--                       the table, and the second ends the WHERE
+--   for_w, end_for_w    around a table and its WHERE, which finds one row for each row of `w`
 --   insert_new, or_pass(key)   the ends of an INSERT that passes over a row that exists
 --   or_update(key)      what follows an INSERT to change such a row instead
 --   offered_high_water  there, the high_water that the INSERT would have given
@@ -201,8 +204,8 @@ SELECT :tag, :period, w.k, :from + w.size, w.size FROM {counters_wanted} WHERE {
     ELSE leaf_counter.next_id END
 
 --> READ_COUNTERS(tag, period, keys)
-SELECT counter_key, next_id, taken FROM leaf_counter
-WHERE biz_tag = :tag AND period = :period AND counter_key {in} (:keys)
+SELECT counter_key, next_id, taken FROM {for_each(:keys)} leaf_counter
+WHERE biz_tag = :tag AND period = :period AND counter_key {is_each(:keys)}
 
 --> RAISE_COUNTERS(tags, periods, keys, nexts)
 INSERT INTO leaf_counter (biz_tag, period, counter_key, next_id, taken)
@@ -222,7 +225,7 @@ SELECT :tag, :by, :through {one_row} WHERE {open}
 -- ---- Receipts -----------------------------------------------------------------------------------
 
 --> receipts_named(tag, names)
-FROM leaf_receipt WHERE biz_tag = :tag AND idempotency_key {in} (:names)
+FROM {for_each(:names)} leaf_receipt WHERE biz_tag = :tag AND idempotency_key {is_each(:names)}
 
 --> READ_RECEIPTS
 SELECT idempotency_key, asked, day, first_id {receipts_named}
@@ -237,8 +240,9 @@ WHERE {held} = 1 AND a.biz_tag = :name AND m.high_water = a.max_id
 
 --> ADD_KEYED_RECEIPTS(tag, names, askeds, days, distances, keys, period)
 INSERT {into_receipts} SELECT :tag, w.i, w.a, w.d, c.next_id - w.n, {now_ms}
-FROM {keyed_receipts_given} CROSS JOIN leaf_counter c
+FROM {keyed_receipts_given} CROSS JOIN {for_w} leaf_counter c
 WHERE {held} = 1 AND c.biz_tag = :tag AND c.period = :period AND c.counter_key = w.k AND c.taken > 0
+{end_for_w}
 
 --> OFFER_RECEIPTS(tag)
 {insert_new} {into_receipts} SELECT :tag, w.i, w.a, w.d, w.n, {now_ms} FROM {receipts_given}

@@ -84,6 +84,33 @@ TEST(a_reservation_is_planned_once_and_keeps_update_time_current)
     ck_assert_str_ne(db_text(db, "SELECT update_time FROM leaf_alloc"), added);
 }
 
+/* The statistics promise one row for each tag, so the planner sees no harm in reading a tag's all.
+ */
+TEST(a_key_is_found_without_reading_the_others_of_its_tag)
+{
+    enum {
+        KEYS = 100
+    };
+    struct db *db = db_new(DB_POSTGRES);
+    leafctl_ok(db, "tag", "add", "tenants", "--keyed");
+    db_run(db,
+           "INSERT INTO leaf_counter SELECT n, 0, n, 1, 0 FROM generate_series(1, 2000) n;"
+           "INSERT INTO leaf_receipt SELECT n, n, 0, 0, 1, 1e15 FROM generate_series(1, 2000) n;"
+           "ANALYZE leaf_counter, leaf_receipt");
+    struct leafd *node = leafd_start(.db = db);
+    for (int i = 0; i < KEYS; i++) {
+        ck_assert_int_eq(reply_id(fetch(.url = textf("%s/api/id/tenants?key=%d", node->url, i),
+                                        .headers = ARGS(textf("Idempotency-Key: %d", i)))),
+                         1);
+    }
+    leafd_stop(node);
+    /* A session reports as it ends, at the latest. */
+    const char *const tables = "FROM pg_stat_user_tables WHERE relname IN ('leaf_counter', "
+                               "'leaf_receipt')";
+    WAIT_UNTIL(db_number(db, "SELECT SUM(idx_scan) %s", tables) >= 4 * KEYS);
+    ck_assert_int_le(db_number(db, "SELECT SUM(idx_tup_fetch) %s", tables), 5 * KEYS);
+}
+
 static const char *const tables_of_forks[] = {
     "biz_tag varchar(128) NOT NULL DEFAULT '' PRIMARY KEY, max_id int8 NOT NULL DEFAULT '1', "
     "step int4 NOT NULL, description varchar(256), update_time timestamp(6) NOT NULL DEFAULT now()",

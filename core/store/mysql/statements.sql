@@ -15,6 +15,11 @@ CAST(@@global.read_only AS CHAR) IN ('0', 'OFF') AND @@global.innodb_read_only =
 CAST(CONVERT(a.biz_tag USING utf8mb4) AS BINARY)
 --> in
 IN
+--> for_each(*)
+--> is_each(*)
+IN ({*})
+--> for_w
+--> end_for_w
 --> insert_new
 INSERT IGNORE
 --> or_pass(*)

@@ -34,6 +34,16 @@ current_setting('transaction_read_only') = 'off'
 a.biz_tag::text COLLATE "C"
 --> in
 = ANY
+-- Expecting a tag to have few rows, the planner would read them all and filter them by the list.
+-- A subquery with a LIMIT is not merged, and so looks each up by its whole key.
+--> for_each(*)
+unnest({*}) w (k), {for_w}
+--> is_each(*)
+= w.k {end_for_w}
+--> for_w
+LATERAL (SELECT * FROM
+--> end_for_w
+LIMIT 1) c
 --> insert_new
 INSERT
 --> or_pass(*)

@@ -15,6 +15,11 @@ TRUE
 a.biz_tag
 --> in
 IN
+--> for_each(*)
+--> is_each(*)
+IN ({*})
+--> for_w
+--> end_for_w
 --> insert_new
 INSERT OR IGNORE
 --> or_pass(*)
