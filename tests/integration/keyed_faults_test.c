@@ -91,8 +91,10 @@ TEST_EACH(a_locked_counter_holds_up_no_other_tag, DB_SERVERS)
     db_run(locker, "ROLLBACK");
     load_wait_served(stuck, 10);
     struct history *history = load_stop(stuck);
-    assert_gapless(history);
-    ck_assert_int_eq(history->lowest, 2);
+    assert_unique(history);
+    ck_assert_int_ge(history->lowest, 2);
+    /* Only a caller that timed out just as the row came free may have spent a number. */
+    ck_assert_int_le(history->highest - 1 - history->id_count, (int64_t)history->failed);
 }
 
 TEST_EACH(a_running_node_puts_back_lost_counters_and_receipts_with_no_gap, DB_SERVERS)

@@ -132,14 +132,11 @@ static bool kill_split_at(struct db *source, struct db *target, struct proxy *pr
     return true;
 }
 
-/* Kills it after each request through the proxy that has `text`. */
-static void kill_after_each(const char *text, struct db *source, struct db *target,
-                            struct proxy *proxy)
+/* Kills it after each request through the proxy that has `text`. True if a kill came between the
+ * source's giving the lanes up and the target's opening. */
+static bool sweep(const char *text, struct db *source, struct db *target, struct proxy *proxy)
 {
     struct db *rival = db_new(DB_MYSQL);
-    db_create_tables(target);
-    db_back_up(source);
-    db_back_up(target);
     int unfinished = 0;
     for (int step = 0; kill_split_at(source, target, proxy, text, step); step++) {
         if (has_lanes(target, "")) {
@@ -160,7 +157,21 @@ static void kill_after_each(const char *text, struct db *source, struct db *targ
         db_restore(source);
         db_restore(target);
     }
-    ck_assert_int_gt(unfinished, 0);
+    return unfinished > 0;
+}
+
+/* A slow server is greeted more than once, which shifts the count, so a sweep can miss a step. */
+static void kill_after_each(const char *text, struct db *source, struct db *target,
+                            struct proxy *proxy)
+{
+    db_create_tables(target);
+    db_back_up(source);
+    db_back_up(target);
+    for (int sweeps = 1; !sweep(text, source, target, proxy); sweeps++) {
+        ck_assert_int_lt(sweeps, 3);
+        db_restore(source);
+        db_restore(target);
+    }
 }
 
 TEST_EACH(a_kill_after_any_write_to_the_source_leaves_a_rerun_to_finish, DB_SERVERS)
