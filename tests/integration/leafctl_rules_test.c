@@ -123,7 +123,9 @@ TEST_EACH(a_running_node_follows_a_new_max_and_mode, DB_KINDS)
     ck_assert_str_eq(text_at(shown, "description"), ODD_KEY);
     ck_assert_int_eq(json_integer_value(json_object_get(shown, "step")), 7);
     leafctl_ok(db, "tag", "set", "t", "--mode=sequence");
-    WAIT_WITHIN(5000, strstr(leafd_get(node, "/api/id/t?count=2").body, "exhausted") != NULL);
+    /* Plain IDs would drain the buffer, whose refill would take the last one. */
+    WAIT_WITHIN(5000, strstr(leafd_get(node, "/api/opaque/get/t").body, "only sequence") != NULL);
+    assert_refused(leafd_get(node, "/api/id/t?count=2"), 409, "exhausted");
     assert_refused(leafd_get(node, "/api/segment/get/t"), 409, "wrong_mode");
     ck_assert_str_eq(id_of(node, "t"), "101");
     assert_contains(leafctl_ok(db, "check"), "0 IDs left to reserve below its max of 101");
