@@ -21,9 +21,9 @@ static void note_floor(void *context, const struct floor *floor)
 
 /* A reservation of nothing repairs a mark. A tag that has no row yet gets the mark alone. */
 static leaf_status raise_counter(struct connection *connection, const struct floor *floor,
-                                 leaf_error *error)
+                                 lane_set lanes, leaf_error *error)
 {
-    struct reservation repair = {floor->tag, floor->digits, .floor = floor->mark};
+    struct reservation repair = {floor->tag, floor->digits, .lanes = lanes, .floor = floor->mark};
     TRY(ledger_reserve(connection, &repair, 1, true, error));
     if (repair.outcome == OUTCOME_PASSED_OVER) {
         return connection_fail(connection, STORE_BUSY, error, "the tag \"%s\" is busy; try again",
@@ -42,6 +42,7 @@ static leaf_status carry_memory(leaf_store *store, leaf_error *error)
     char secret[META_SIZE] = "";
     TRY(memory_recall_home(&home, error));
     TRY(store_put_back_lanes(&store->connection, error));
+    TRY(ledger_read_meta(&store->connection, &meta, error));
     TRY(memory_recall_secret(&home, secret, error));
     if (secret[0] != '\0') {
         TRY(ledger_offer_meta(&store->connection, META_SECRET, secret, &meta, error));
@@ -53,7 +54,7 @@ static leaf_status carry_memory(leaf_store *store, leaf_error *error)
         if (next.floor.tag == NULL) {
             return LEAF_OK;
         }
-        TRY(raise_counter(&store->connection, &next.floor, error));
+        TRY(raise_counter(&store->connection, &next.floor, meta.lanes.own, error));
     }
 }
 

@@ -260,7 +260,7 @@ leaf_status carry_counters(struct carry *carry, leaf_error *error)
         if (starts_afresh(carry, &stored_rules_find(&carry->rules, tag)->row)) {
             continue;
         }
-        status = keyed_copy_counters(carry->source, carry->target, tag, 0, error);
+        status = keyed_copy_counters(carry->source, carry->target, tag, error);
         status =
             status == LEAF_OK && !carry->splits ? carry_receipts(carry, tag, &page, error) : status;
     }

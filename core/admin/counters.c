@@ -187,9 +187,9 @@ static leaf_status check_room(const struct tag_marks *counters, int64_t count, i
 
 /* The tag's own row holds the start of its counters, and stays. */
 static leaf_status skip_keyed(struct connection *connection, struct tag_marks *counters,
-                              int64_t count, leaf_error *error)
+                              int64_t count, lane_set lanes, leaf_error *error)
 {
-    TRY(keyed_skip(connection, counters->name, count, error));
+    TRY(keyed_skip(connection, counters->name, count, lanes, error));
     TRY(lock_counters(connection, counters->name, counters, error));
     counters->marks[0].stride = mark_stride(counters->marks[0]);
     return commit_plain(connection, counters, tag_marks_next(counters, 0), error);
@@ -203,14 +203,14 @@ static leaf_status skip_tag(struct connection *connection, const char *tag, int6
     struct meta meta;
     TRY(store_doubt_if_held(connection, error));
     TRY(review_tag(connection, count, &review, error));
+    TRY(ledger_read_meta(connection, &meta, error));
+    const lane_set lanes = tag_marks_lanes(counters, meta.lanes.own);
     if (counters->has_counters) {
         *next = 0;
-        TRY(check_room(counters, count, capped_sum(tag_marks_next(counters, 0), count), confirmed,
-                       error));
-        return skip_keyed(connection, counters, count, error);
+        TRY(check_room(counters, count, lanes_advance(lanes, tag_marks_next(counters, 0), count),
+                       confirmed, error));
+        return skip_keyed(connection, counters, count, lanes, error);
     }
-    TRY(ledger_read_meta(connection, &meta, error));
-    const lane_set lanes = meta.lanes.own != 0 ? meta.lanes.own : ALL_LANES;
     TRY(lock_counters(connection, tag, counters, error));
     *next = lanes_advance(lanes, tag_marks_next(counters, 0), count);
     if (check_room(counters, count, *next, confirmed, error) != LEAF_OK) {

@@ -52,12 +52,17 @@ static leaf_status place_of(const struct listing *listing, leaf_counter_name nam
     return rules_place(listing->rule, &name, lanes_lowest(listing->lanes), place, error);
 }
 
+static lane_set lanes_of(const struct listing *listing)
+{
+    return rule_shows_lane(listing->rule) ? ALL_LANES : listing->lanes;
+}
+
 /* Where a keyed or restarting counter that is not yet used would begin. */
 static int64_t first_of(const struct listing *listing, const leaf_tag *tag, int period)
 {
     const struct stored_rule *stored = listing->stored;
-    return capped_sum(larger(larger(tag->max_id, tag->high_water), 1),
-                      period <= stored->skipped_through ? stored->skipped : 0);
+    return lanes_advance(lanes_of(listing), larger(larger(tag->max_id, tag->high_water), 1),
+                         period <= stored->skipped_through ? stored->skipped : 0);
 }
 
 static leaf_counter counter_of(const struct listing *listing, const leaf_tag *tag, int digits,
@@ -71,7 +76,7 @@ static leaf_counter counter_of(const struct listing *listing, const leaf_tag *ta
         .digits = digits,
         .next = next,
         .limit = counter_limit_under(digits, rule->max),
-        .lanes = rule_shows_lane(listing->rule) ? ALL_LANES : listing->lanes,
+        .lanes = lanes_of(listing),
     };
 }
 

@@ -81,7 +81,7 @@ static leaf_status fail_as_outrun(struct connection *connection, leaf_error *err
 static leaf_status give_up_lanes(struct split *split, leaf_error *error)
 {
     /* A store that no node has used has no epoch yet, by which to tell a loss. */
-    if (hold_is_due(&split->survey)) {
+    if (split->target_state != TARGET_COMPLETE && hold_is_due(&split->survey)) {
         bool won;
         TRY(hold_begin(split->source, &split->survey, 0, &won, error));
         TRY(won ? LEAF_OK : fail_as_outrun(split->source, error));

@@ -31,8 +31,8 @@ struct split {
     } target_state;
 };
 
-/* Reads both stores, and refuses a split that would be unsafe. It changes nothing. From then on the
- * source's connection fails if that store may have lost a commit. */
+/* Reads both stores, and refuses a split that would be unsafe. It changes nothing. From then on,
+ * unless the target is complete, the source's connection fails if it may have lost a commit. */
 LEAF_CHECKED leaf_status split_examine(struct split *split, leaf_error *error);
 
 /* The part of that which reads the source's lanes, and refuses any that are a third store's. */

@@ -17,7 +17,6 @@ static leaf_status await_open_source(struct split *split, leaf_error *error)
 {
     struct survey *survey = &split->survey;
     const int64_t began_us = clock_steady_us();
-    split->source->pass = (struct pass){.epoch = 0};
     for (;;) {
         TRY(standing_survey(split->source, 0, survey, error));
         /* A hold that no node has begun by now will not end either. */
@@ -208,15 +207,26 @@ static leaf_status check_last_id(const struct split *split, const struct stored_
     return LEAF_OK;
 }
 
-leaf_status split_examine(struct split *split, leaf_error *error)
+static leaf_status read_both(struct split *split, leaf_error *error)
 {
-    TRY(await_open_source(split, error));
     TRY(ledger_read_meta(split->source, &split->source_meta, error));
     if (split->source_meta.identity[0] == '\0') {
         return fail(error, LEAF_MISCONFIGURED,
                     "the store has no identity yet; first start a node of this release on it");
     }
-    TRY(examine_target(split, error));
+    return examine_target(split, error);
+}
+
+leaf_status split_examine(struct split *split, leaf_error *error)
+{
+    split->source->pass = (struct pass){.epoch = 0};
+    TRY(standing_survey(split->source, 0, &split->survey, error));
+    TRY(read_both(split, error));
+    /* A restored backup must lose the lanes before any node or skip counts on them. */
+    if (split->target_state != TARGET_COMPLETE) {
+        TRY(await_open_source(split, error));
+        TRY(read_both(split, error));
+    }
     TRY(check_lanes(split, error));
     const lane_set own = split->source_meta.lanes.own, kept = own & (lane_set)~split->lanes;
     /* Once the target may be using the lanes, nothing is safer than to give them up. */

@@ -88,7 +88,7 @@ static leaf_status vet(struct first_use *first_use, struct loan *loan,
         if (!tag->exists || tag->marks[reservation->digits].high_water > 0) {
             continue;
         }
-        reservation->from = capped_sum(loan->clearance.opaque_skipped, 1);
+        reservation->from = lanes_advance(loan->clearance.lanes, 1, loan->clearance.opaque_skipped);
         if (loan->clearance.doubted) {
             reservation->outcome = OUTCOME_IN_DOUBT;
         } else if (tag->marks[0].drop_below == 0) {

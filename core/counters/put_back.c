@@ -15,6 +15,7 @@ struct page {
     struct reserver *reserver;
     struct connection *connection;
     bool *lost;
+    lane_set lanes;
     size_t count;
     struct reservation reservations[PAGE_FLOORS + LEAF_COUNTERS_PER_TAG];
     bool unreadable;
@@ -26,7 +27,7 @@ struct page {
 static void add(struct page *page, const char *tag, int digits, struct mark floor)
 {
     page->reservations[page->count++] =
-        (struct reservation){allocated(strdup(tag)), digits, .floor = floor};
+        (struct reservation){allocated(strdup(tag)), digits, .lanes = page->lanes, .floor = floor};
 }
 
 /* This needs no row of the tag, which may be locked, or lost too. It lifts no doubt. */
@@ -136,7 +137,9 @@ static leaf_status put_back_saved(struct page *page, leaf_error *error)
 leaf_status put_back_floors(const struct serving *serving, struct reserver *reserver,
                             struct connection *connection, bool *lost, leaf_error *error)
 {
-    struct page page = {serving, reserver, connection, .lost = lost};
+    struct meta meta;
+    TRY(ledger_read_meta(connection, &meta, error));
+    struct page page = {serving, reserver, connection, lost, .lanes = meta.lanes.own};
     TRY(put_back_loaded(&page, false, error));
     TRY(put_back_saved(&page, error));
     /* The folder may be unreadable, or may have been emptied under the node. */

@@ -42,9 +42,11 @@ static const char *key_of(const struct row *row)
     return row->orders.list->key;
 }
 
-static int64_t lowest_id(const struct keyed_tag *tag, int64_t period)
+static int64_t lowest_id(const struct reservation *wanted, int64_t period)
 {
-    return capped_sum(larger(tag->start, 1), period <= tag->skipped_through ? tag->skipped : 0);
+    const struct keyed_tag *tag = &wanted->keyed;
+    return lanes_advance(wanted->lanes, larger(tag->start, 1),
+                         period <= tag->skipped_through ? tag->skipped : 0);
 }
 
 /* A trip cannot tell afterwards whether a counter existed before it took from it. So while that is
@@ -69,7 +71,7 @@ static struct orders next_orders(struct row *row)
 static void plan(struct row *row)
 {
     const struct reservation *wanted = row->reservation;
-    const int64_t period = row->orders.list->period, lowest = lowest_id(&wanted->keyed, period);
+    const int64_t period = row->orders.list->period, lowest = lowest_id(wanted, period);
     const int64_t limit = counter_limit_under(0, wanted->max);
     /* Only in a split store does it matter where a counter stands. */
     const bool guess = !row->read && wanted->lanes != ALL_LANES && key_of(row)[0] == '\0' &&
@@ -136,7 +138,7 @@ static struct step *add_start(struct row *row, struct step *step)
     if (order == end || order->start == 0 || row->next > 0) {
         return step;
     }
-    const int64_t lowest = lowest_id(&row->reservation->keyed, order->period);
+    const int64_t lowest = lowest_id(row->reservation, order->period);
     memcpy(row->start_with,
            ARGUMENTS(TEXT(row->reservation->tag), NUMBER(order->period), TEXT(order->key),
                      NUMBER(larger(order->start, lowest))),

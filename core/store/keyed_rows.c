@@ -97,6 +97,7 @@ leaf_status keyed_offer_receipts(struct connection *connection, const struct rec
 struct page {
     const char *tag;
     int64_t by;
+    lane_set lanes;
     size_t count;
     struct counter_row rows[ROWS_AT_ONCE];
     char keys[ROWS_AT_ONCE][LEAF_TAG_BYTES_MAX + 1];
@@ -107,9 +108,9 @@ static void note_counter(void *context, const struct value *row)
     struct page *page = context;
     char *key = page->keys[page->count];
     key[0] = '\0';
-    page->rows[page->count++] = (struct counter_row){page->tag, (int)row[0].number,
-                                                     strncat(key, row[1].text, LEAF_TAG_BYTES_MAX),
-                                                     capped_sum(row[2].number, page->by)};
+    page->rows[page->count++] = (struct counter_row){
+        page->tag, (int)row[0].number, strncat(key, row[1].text, LEAF_TAG_BYTES_MAX),
+        lanes_advance(page->lanes, row[2].number, page->by)};
 }
 
 static leaf_status copy_pages(struct connection *source, struct connection *target,
@@ -131,21 +132,28 @@ static leaf_status copy_pages(struct connection *source, struct connection *targ
     }
 }
 
-leaf_status keyed_copy_counters(struct connection *source, struct connection *target,
-                                const char *tag, int64_t by, leaf_error *error)
+static leaf_status copy_counters(struct connection *source, struct connection *target,
+                                 const char *tag, int64_t by, lane_set lanes, leaf_error *error)
 {
     struct page *page = allocated(malloc(sizeof *page));
     page->tag = tag;
     page->by = by;
+    page->lanes = lanes;
     const leaf_status status = copy_pages(source, target, page, error);
     free(page);
     return status;
 }
 
-leaf_status keyed_skip(struct connection *connection, const char *tag, int64_t by,
+leaf_status keyed_copy_counters(struct connection *source, struct connection *target,
+                                const char *tag, leaf_error *error)
+{
+    return copy_counters(source, target, tag, 0, ALL_LANES, error);
+}
+
+leaf_status keyed_skip(struct connection *connection, const char *tag, int64_t by, lane_set lanes,
                        leaf_error *error)
 {
-    TRY(keyed_copy_counters(connection, connection, tag, by, error));
+    TRY(copy_counters(connection, connection, tag, by, lanes, error));
     /* No zone's date is ahead of this one. */
     const time_t tomorrow = clock_wall_us() / SECOND_US + 86400;
     struct tm date;

@@ -27,14 +27,14 @@ LEAF_CHECKED leaf_status keyed_offer_receipts(struct connection *connection,
                                               const struct receipt_row *rows, size_t count,
                                               leaf_error *error);
 
-/* Reads all of a tag's counters, a page at a time, and raises each in `target` to `by` above what
- * was read. The two may be one connection, and neither may have a transaction open. */
+/* Reads all of a tag's counters, a page at a time, and raises each in `target` to what was read.
+ * Neither may have a transaction open. */
 LEAF_CHECKED leaf_status keyed_copy_counters(struct connection *source, struct connection *target,
-                                             const char *tag, int64_t by, leaf_error *error);
+                                             const char *tag, leaf_error *error);
 
-/* Moves every counter of a tag `by` further, and those yet to be made for any day up to tomorrow.
- */
+/* Moves every counter of a tag past `by` IDs of the lanes, and those yet to be made for any day up
+ * to tomorrow. */
 LEAF_CHECKED leaf_status keyed_skip(struct connection *connection, const char *tag, int64_t by,
-                                    leaf_error *error);
+                                    lane_set lanes, leaf_error *error);
 
 #endif

@@ -86,6 +86,7 @@ void tag_marks_note(void *tag_marks, const struct tag_row *row)
         tag->max = row->rule.rule.max;
         tag->stopped = rule_row_compile(&row->rule, &rule, &error) != LEAF_OK;
         tag->has_counters = rule_has_counters(rule);
+        tag->shows_lane = rule_shows_lane(rule);
         rule_free(rule);
     }
 }
@@ -93,6 +94,11 @@ void tag_marks_note(void *tag_marks, const struct tag_row *row)
 int64_t tag_marks_next(const struct tag_marks *tag, int digits)
 {
     return larger(larger(tag->marks[digits].high_water, digits == 0 ? tag->max_id : 1), 1);
+}
+
+lane_set tag_marks_lanes(const struct tag_marks *tag, lane_set own)
+{
+    return own == 0 || tag->shows_lane ? ALL_LANES : own;
 }
 
 int64_t tag_marks_room(const struct tag_marks *tag, int digits)

@@ -63,7 +63,7 @@ struct tag_marks {
     bool exists;
     int64_t max_id;
     int64_t max;                            /* its last ID, or 0 */
-    bool stopped, has_counters;             /* by its rule; see rule_has_counters */
+    bool stopped, has_counters, shows_lane; /* by its rule; see rule.h */
     struct mark marks[LEAF_DIGITS_MAX + 1]; /* by their digits */
 };
 
@@ -72,6 +72,10 @@ void tag_marks_note(void *tag_marks, const struct tag_row *row);
 
 /* The first position of a counter that is not reserved. */
 int64_t tag_marks_next(const struct tag_marks *tag, int digits);
+
+/* The lanes that its counters keep to, in a store that owns `own`. A skip counts only their IDs,
+ * since one that ended in another store's lane would have passed over nothing. */
+lane_set tag_marks_lanes(const struct tag_marks *tag, lane_set own);
 
 /* How far a counter can move before it, or an opaque width that the tag uses, is used up. */
 int64_t tag_marks_room(const struct tag_marks *tag, int digits);

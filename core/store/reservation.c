@@ -220,7 +220,8 @@ static void fit_terms(struct attempt *attempt, struct mark before)
     if (mark_is_below(before, wanted->floor) && !wanted->repaired) {
         int64_t stride =
             larger(wanted->floor.stride, smaller(found->step, larger(wanted->size, 1)));
-        terms->from = capped_sum(wanted->floor.high_water, capped_product(stride, REPAIR_STRIDES));
+        terms->from = lanes_advance(wanted->lanes, wanted->floor.high_water,
+                                    capped_product(stride, REPAIR_STRIDES));
         terms->from = smaller(larger(terms->from, wanted->from), limit);
         wanted->repaired = true;
         wanted->found = before.high_water;

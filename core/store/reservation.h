@@ -30,7 +30,7 @@ struct reservation {
     int64_t stride;         /* what this node takes in a while, for others to size a repair by */
     int64_t from;           /* the lowest start */
     int64_t max;            /* the tag's last ID, or 0 */
-    lane_set lanes;         /* needed only if IDs are wanted */
+    lane_set lanes;         /* the store's, in which a repair's margin is counted too */
     bool ignores_lanes;     /* so whoever sets those gives it all ten */
     struct mark floor;
     struct keyed_tag keyed; /* for keyed_reserve, which brings it up to date */

@@ -17,6 +17,7 @@ enum {
 };
 
 struct page {
+    lane_set lanes;
     size_t count;
     struct tag_marks tags[PAGE_TAGS];
     int64_t rates[PAGE_TAGS][WIDTHS];
@@ -81,7 +82,9 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
     if ((digits != 0 && mark.high_water == 0) || (skip->doubted_only && !doubted)) {
         return;
     }
-    const int64_t room = tag_marks_room(tag, digits), stride = mark_stride(mark);
+    const lane_set lanes = tag_marks_lanes(tag, page->lanes);
+    const int64_t next = tag_marks_next(tag, digits), stride = mark_stride(mark);
+    const int64_t room = lanes_count(lanes, (leaf_range){next, next + tag_marks_room(tag, digits)});
     const int64_t by =
         skip->kind == SKIP_DOUBT ? 0 : distance(skip, stride, page->rates[index][digits]);
     /* One that is used up, or that only a skip has ever moved, has nothing to lose. */
@@ -92,11 +95,10 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
                        (tag->has_counters && doubts_keyed) ||
                        (skip->kind == SKIP_CAUTIOUS && (doubted || (at_stake && by > room / 4))) ||
                        (skip->kind == SKIP_RESUME && at_stake && by >= room);
-    const int64_t next = tag_marks_next(tag, digits);
+    const int64_t past = lanes_advance(lanes, next, by);
     const bool keyed = tag->has_counters && digits == 0;
-    const int64_t to = stays || by == 0 || keyed
-                           ? mark.high_water
-                           : smaller(capped_sum(next, by), counter_limit(digits));
+    const int64_t to =
+        stays || by == 0 || keyed ? mark.high_water : smaller(past, counter_limit(digits));
     page->keyed_by[index] += keyed && !stays ? by : 0;
 
     if (digits == 0 && to > mark.high_water) {
@@ -113,8 +115,7 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
     skip->moved += !stays && (by > 0 || doubted);
     if (skip->each != NULL && (digits == 0 || stride > 0)) {
         skip->each(skip->context,
-                   &(leaf_skipped){tag->name, digits, by,
-                                   keyed && !stays ? capped_sum(next, by) : larger(to, next),
+                   &(leaf_skipped){tag->name, digits, by, keyed && !stays ? past : larger(to, next),
                                    stays});
     }
 }
@@ -131,6 +132,9 @@ static leaf_status skip_page(struct connection *connection, struct skip *skip, s
     }
     snprintf(skip->last_tag, sizeof skip->last_tag, "%s", page->tags[page->count - 1].name);
 
+    struct meta meta;
+    TRY(ledger_read_meta(connection, &meta, error));
+    page->lanes = meta.lanes.own;
     const struct value names = LIST(page->names, page->count);
     struct tag_reader reader = {note_marks, page};
     struct step reads[] = {
@@ -145,7 +149,8 @@ static leaf_status skip_page(struct connection *connection, struct skip *skip, s
         }
         /* Before the doubt is lifted. */
         if (page->keyed_by[i] > 0) {
-            TRY(keyed_skip(connection, page->tags[i].name, page->keyed_by[i], error));
+            TRY(keyed_skip(connection, page->tags[i].name, page->keyed_by[i],
+                           tag_marks_lanes(&page->tags[i], page->lanes), error));
         }
     }
     return page->write_count > 0 ? ledger_write(connection, page->writes, page->write_count, error)

@@ -231,8 +231,9 @@ TEST_EACH(a_node_or_its_folder_keeps_a_restored_backup_from_taking_lanes_back, 2
     assert_values_in("01234", history);
     assert_contains(process_log(node->process), "owned lanes 0-9 again");
     ck_assert_str_eq(meta_of(source, "opaque_key"), meta_of(target, "opaque_key"));
-    assert_failed(try_split(source, db_new(DB_MYSQL), "5-9"), 1, meta_of(target, "identity"));
     assert_contains(split(source, target, "5-9"), "tags: 0");
+    leafctl_ok(source, "store", "resume", "--nothing-lost");
+    assert_failed(try_split(source, db_new(DB_MYSQL), "5-9"), 1, meta_of(target, "identity"));
 }
 
 TEST_EACH(a_rerun_gives_up_the_lanes_of_a_backup_that_nobody_remembers_better, DB_SERVERS)
@@ -249,6 +250,76 @@ TEST_EACH(a_rerun_gives_up_the_lanes_of_a_backup_that_nobody_remembers_better, D
     ck_assert_str_eq(meta_of(source, "opaque_key"), meta_of(target, "opaque_key"));
     ck_assert_int_eq(leafd_id(theirs, "/api/sequence/get/t"), 5000900);
     ck_assert_int_eq(leafd_id(leafd_start(.db = source), "/api/sequence/get/t"), 10000000);
+}
+
+/* It takes from a plain, an opaque and two keyed counters, of which one is made for the purpose. */
+static void take_of_each(struct leafd *node, struct history **histories)
+{
+    const char *const *paths = ARGS("/api/sequence/get/t?count=9", "/api/opaque/get/t?count=9",
+                                    "/api/id/k?key=a&count=9", "/api/id/k?key=b&count=9");
+    for (size_t i = 0; paths[i] != NULL; i++) {
+        histories[i] = histories[i] ?: history_new();
+        WAIT_UNTIL(history_try(histories[i], node, paths[i]) != 0);
+        assert_unique(histories[i]);
+    }
+}
+
+TEST_EACH(a_skip_after_a_restore_counts_only_the_stores_own_lanes, 2 * DB_SERVERS)
+{
+    struct db *source = db_new(DB_EMBEDDED), *target = db_new(_i % DB_SERVERS);
+    leafctl_ok(source, "tag", "add", "t");
+    leafctl_ok(source, "tag", "add", "k", "--keyed");
+    leafctl_ok(source, "tag", "advance", "k", "7", "--key=a");
+    split(source, target, "5-9");
+    db_back_up(target);
+    struct history *histories[4] = {NULL};
+    struct leafd *node = leafd_start(.db = target);
+    take_of_each(node, histories);
+    leafd_stop(node);
+
+    db_restore(target);
+    if (_i < DB_SERVERS) {
+        leafctl_ok(target, "store", "resume", "--skip=100000");
+    } else {
+        leafctl_ok(target, "tag", "skip", "t", "100000");
+        leafctl_ok(target, "tag", "skip", "k", "100000");
+    }
+    assert_contains(leafctl_ok(target, "tag", "show", "k", "--key=b"), "example: 5100000");
+    take_of_each(leafd_start(.db = target), histories);
+}
+
+TEST(a_repair_leaves_its_margin_in_the_stores_own_lanes)
+{
+    struct db *source = db_new(DB_MYSQL);
+    leafctl_ok(source, "tag", "add", "t", "--start=4999990", "--step=10");
+    split(source, db_new(DB_MYSQL), "5-9");
+    struct leafd *survivor = leafd_start(.db = source), *lost = leafd_start(.db = source);
+    ck_assert_int_eq(leafd_id(survivor, "/api/sequence/get/t"), 4999990);
+    struct history *history = history_new();
+    history_take(history, lost, "/api/sequence/get/t?count=9");
+    history_take(history, lost, "/api/sequence/get/t");
+    leafd_stop(lost);
+    leafd_stop(survivor);
+    db_run(source, "UPDATE leaf_alloc SET max_id = 4999990; UPDATE leaf_mark SET high_water = 0");
+    survivor = leafd_start_again(survivor);
+    WAIT_UNTIL(history_try(history, survivor, "/api/sequence/get/t") != 0);
+    assert_unique(history);
+}
+
+TEST_EACH(a_rerun_needs_no_node_or_resume_after_a_restore, DB_SERVERS)
+{
+    struct db *source = used_store(_i), *target = db_new(_i);
+    struct leafd *node = leafd_start(.db = source);
+    const char *backup = dump_take(source);
+    split(source, target, "5-9");
+    leafd_kill(node);
+    dump_outwait_tables(source);
+    dump_restore(source, backup);
+    split(source, target, "5-9");
+    ck_assert(has_lanes(source, "0-4"));
+    assert_contains(leafctl_ok(source, "store", "show"), "state: held");
+    leafctl_ok(source, "store", "resume", "--skip=1000");
+    ck_assert_int_eq(leafd_id(leafd_start(.db = source), "/api/sequence/get/t"), 10001000);
 }
 
 TEST(a_store_that_adopts_a_folder_with_its_floors_gets_its_lanes)

@@ -118,9 +118,9 @@ TEST(three_stores_keep_to_their_lanes_across_the_ends_of_blocks)
     struct history *plain = history_new(), *keyed = history_new(), *later = history_new();
     struct history *opaque = history_new();
     for (size_t i = 0; i < LENGTH(stores); i++) {
-        struct leafd *node = leafd_start(.db = stores[i], .args = REDIS);
-        leafctl_ok(stores[i], "tag", "add", "later", "k:", "--if-missing");
+        leafctl_ok(stores[i], "tag", "add", "later");
         leafctl_ok(stores[i], "tag", "add", "h:", "--keyed");
+        struct leafd *node = leafd_start(.db = stores[i], .args = REDIS);
         struct history *own[] = {history_new(), history_new(), history_new()};
         for (int round = 0; round < 12; round++) {
             const int64_t count = 1000000 - 99991 * (round % 4);
@@ -163,6 +163,16 @@ TEST_EACH(rules_are_carried_and_counters_that_show_the_lane_start_afresh, DB_SER
     ck_assert_str_eq(leafd_get(new, "/api/id/so?key=a").body, "SO5000002");
     ck_assert_int_eq(db_number(target, "SELECT opaque_skipped FROM leaf_store"), 6000000);
     ck_assert_int_eq(db_number(target, "SELECT COUNT(*) FROM leaf_fixed"), 2);
+}
+
+TEST(a_store_tells_how_many_ids_its_own_lanes_have_left)
+{
+    struct db *source = store_with_tags(DB_EMBEDDED), *target = db_new(DB_MYSQL);
+    split(source, target, "5-9");
+    leafctl_ok(target, "tag", "add", "some", "--max=5000009");
+    assert_contains(leafctl_ok(target, "tag", "show", "some", "--json"), "\"left\":\"10\"");
+    leafctl_ok(target, "tag", "add", "none", "--max=1000");
+    assert_contains(leafctl_ok(target, "check"), "\"none\" has 0 IDs left");
 }
 
 static void assert_field(json_t *object, const char *name, const char *expected)
