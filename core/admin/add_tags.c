@@ -45,11 +45,15 @@ struct adding {
     struct claims claims;
 };
 
-/* A row of leaf_rule or leaf_fixed may be left from an earlier tag of that name. */
-static leaf_status judge_added(const struct adding *adding, const char *tag, leaf_error *error)
+/* Marks, or a row of leaf_rule or leaf_fixed, may be left from an earlier tag of that name. */
+static leaf_status judge_added(struct connection *connection, const struct adding *adding,
+                               const char *tag, leaf_error *error)
 {
+    struct tag_marks marks = {.respells = false};
+    TRY(rule_may_respell(adding->rule) ? store_lock_tag(connection, tag, &marks, error) : LEAF_OK);
     const struct rule_row *stored = &stored_rules_find(&adding->rules, tag)->row;
     if (rule_check_fixed(adding->rule, stored->fixed_mode, stored->fixed_shape, error) != LEAF_OK ||
+        (marks.respells && rule_refuse_respelling(error) != LEAF_OK) ||
         claims_check_tag(&adding->claims, tag, error) != LEAF_OK) {
         return fail(error, LEAF_TAG_EXISTS, "cannot add \"%.200s\": %s", tag, error->message);
     }
@@ -101,7 +105,7 @@ static leaf_status judge_some(struct connection *connection, struct adding *addi
     TRY(stored_rules_read(&adding->rules, connection, &LIST(names, count), true, error));
     for (size_t i = 0; i < count; i++) {
         const enum found found = adding->found[first + i];
-        TRY(found == FOUND_NOTHING ? judge_added(adding, names[i].text, error)
+        TRY(found == FOUND_NOTHING ? judge_added(connection, adding, names[i].text, error)
                                    : judge_existing(adding, names[i].text, found, error));
     }
     return LEAF_OK;

@@ -19,7 +19,10 @@ struct listing {
     leaf_counter_fn *each;
     void *context;
     struct stored_rules rules;
-    int64_t *fullest; /* for each of the rules */
+    struct measure {
+        int64_t fullest;
+        bool respells;
+    } * measures; /* for each of the rules */
     lane_set lanes;
     bool fenced;
 
@@ -30,6 +33,12 @@ struct listing {
     leaf_error problem;
 };
 
+static struct measure measure_of(const struct listing *listing)
+{
+    return listing->stored->tag != NULL ? listing->measures[listing->stored - listing->rules.list]
+                                        : (struct measure){0};
+}
+
 static void take_up(struct listing *listing, const char *tag)
 {
     snprintf(listing->tag, sizeof listing->tag, "%s", tag);
@@ -37,8 +46,10 @@ static void take_up(struct listing *listing, const char *tag)
     rule_free(listing->rule);
     listing->problem.status =
         rule_row_compile(&listing->stored->row, &listing->rule, &listing->problem);
-    if (listing->problem.status == LEAF_OK && !listing->fenced &&
-        !rules_is_empty(&listing->stored->row.rule)) {
+    if (measure_of(listing).respells) {
+        rule_refuse_respelling(&listing->problem);
+    } else if (listing->problem.status == LEAF_OK && !listing->fenced &&
+               !rules_is_empty(&listing->stored->row.rule)) {
         error_set(&listing->problem, LEAF_MISCONFIGURED,
                   "release 1.0.0, which ignores rules, is not yet shut out of this store; run: "
                   "leafctl store fence");
@@ -100,11 +111,8 @@ static void pass_with_example(const struct listing *listing, leaf_counter counte
 
 static leaf_counter plain_counter(const struct listing *listing, const leaf_tag *tag)
 {
-    int64_t next = larger(larger(tag->max_id, tag->high_water), 1);
-    if (listing->stored->tag != NULL) {
-        next = larger(next, listing->fullest[listing->stored - listing->rules.list]);
-    }
-    return counter_of(listing, tag, 0, next);
+    const int64_t next = larger(larger(tag->max_id, tag->high_water), 1);
+    return counter_of(listing, tag, 0, larger(next, measure_of(listing).fullest));
 }
 
 static void pass_width(const struct listing *listing, const struct value *row)
@@ -136,20 +144,20 @@ static void pass_row(void *context, const struct value *row)
     pass_width(listing, row);
 }
 
-static leaf_status measure_fullest(struct connection *connection, struct listing *listing,
-                                   leaf_error *error)
+static leaf_status measure_rules(struct connection *connection, struct listing *listing,
+                                 leaf_error *error)
 {
-    listing->fullest = allocated(calloc(listing->rules.rows.count + 1, sizeof *listing->fullest));
+    listing->measures = allocated(calloc(listing->rules.rows.count + 1, sizeof *listing->measures));
     for (size_t i = 0; i < listing->rules.rows.count; i++) {
-        if (listing->rules.list[i].row.rule.max == 0) {
-            continue;
-        }
         take_up(listing, listing->rules.list[i].tag);
+        struct tag_marks marks = {.name = listing->tag};
+        TRY(rule_may_respell(listing->rule) ? tag_marks_read(connection, &marks, error) : LEAF_OK);
+        listing->measures[i].respells = marks.respells;
         struct counter_place place;
-        if (rule_has_counters(listing->rule)) {
+        if (listing->stored->row.rule.max != 0 && rule_has_counters(listing->rule)) {
             TRY(place_of(listing, (leaf_counter_name){0}, &place, error));
             TRY(rules_fullest(connection, listing->tag, place.period, place.period, KEYS_MEASURED,
-                              &listing->fullest[i], error));
+                              &listing->measures[i].fullest, error));
         }
     }
     listing->tag[0] = '\0';
@@ -165,13 +173,13 @@ static leaf_status prepare(struct connection *connection, struct listing *listin
     listing->lanes = meta.lanes.own != 0 ? meta.lanes.own : ALL_LANES;
     TRY(fence_stands(connection, &listing->fenced, error));
     TRY(stored_rules_read(&listing->rules, connection, tags, false, error));
-    return measure_fullest(connection, listing, error);
+    return measure_rules(connection, listing, error);
 }
 
 static void finish(struct listing *listing)
 {
     stored_rules_clear(&listing->rules);
-    free(listing->fullest);
+    free(listing->measures);
     rule_free(listing->rule);
 }
 

@@ -193,8 +193,7 @@ static leaf_status check_last_id(const struct split *split, const struct stored_
         return LEAF_OK;
     }
     struct tag_marks tag = {.name = stored->tag};
-    TRY(marks_read(split->source, ARGUMENTS(TAG(tag.name)), 1,
-                   (struct tag_reader){tag_marks_note, &tag}, error));
+    TRY(tag_marks_read(split->source, &tag, error));
     const int64_t end = capped_sum(rule->max, 1);
     const leaf_range left = {smaller(tag_marks_next(&tag, 0), end), end};
     const bool source_has = lanes_count(kept, left) > 0;

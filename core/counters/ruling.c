@@ -65,19 +65,28 @@ void ruling_adopt(const struct serving *serving, struct tag *tag, struct ruling 
     tags_swap_ruling(serving->tags, tag, ruling);
 }
 
+static leaf_status check_past(struct connection *connection, const char *tag, leaf_error *error)
+{
+    struct tag_marks marks = {.name = tag};
+    TRY(tag_marks_read(connection, &marks, error));
+    return marks.respells ? rule_refuse_respelling(error) : LEAF_OK;
+}
+
 leaf_status ruling_fix(const struct serving *serving, struct tag *tag,
                        struct connection *connection, leaf_error *error)
 {
     runtime_lock(serving->runtime);
     const bool due = tag->ruling.unfixed;
     const bool keyed = rule_is_keyed(tag->ruling.rule);
+    const bool may_respell = rule_may_respell(tag->ruling.rule);
     char *mode = allocated(strdup(rule_mode_text(tag->ruling.rule)));
     char *shape = allocated(strdup(rule_shape_text(tag->ruling.rule)));
     runtime_unlock(serving->runtime);
 
     struct step fix = {SQL_FIX_RULE, .arguments = ARGUMENTS(TEXT(tag->name), TEXT(mode),
                                                             TEXT(shape), NUMBER(keyed))};
-    leaf_status status = due ? fence_ensure(connection, false, error) : LEAF_OK;
+    leaf_status status = due && may_respell ? check_past(connection, tag->name, error) : LEAF_OK;
+    status = due && status == LEAF_OK ? fence_ensure(connection, false, error) : status;
     status = due && status == LEAF_OK ? ledger_write(connection, &fix, 1, error) : status;
     free(mode);
     free(shape);

@@ -173,6 +173,16 @@ leaf_status pattern_parse(const char *source, struct pattern *pattern, leaf_erro
     return LEAF_OK;
 }
 
+bool pattern_may_pass_for_number(const struct pattern *pattern)
+{
+    for (size_t at = 0; at < pattern->length; at++) {
+        if (!g_ascii_isdigit(pattern->text[at])) {
+            return false;
+        }
+    }
+    return pattern->length > 0 || pattern->shows[FIELD_LUHN] || pattern->shows[FIELD_BASE32];
+}
+
 void pattern_write_form(const struct pattern *pattern, const leaf_details *details, int date,
                         int lane)
 {

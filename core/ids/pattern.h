@@ -41,6 +41,9 @@ static inline bool pattern_shows_date(const struct pattern *pattern)
     return shows[FIELD_YYYY] || shows[FIELD_YY] || shows[FIELD_MM] || shows[FIELD_DD];
 }
 
+/* Whether it can spell a number as another bare one: it has no character but digits. */
+bool pattern_may_pass_for_number(const struct pattern *pattern);
+
 /* Fills the details' form. If the pattern shows their key, that has at most LEAF_TAG_BYTES_MAX. */
 void pattern_write_form(const struct pattern *pattern, const leaf_details *details, int date,
                         int lane);

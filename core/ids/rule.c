@@ -233,6 +233,32 @@ leaf_status rule_check_fixed(const struct rule *rule, const char *mode, const ch
     return check_fixed_part("mode", mode, rule_mode_text(rule), error);
 }
 
+bool rule_may_respell(const struct rule *rule)
+{
+    return rule != NULL && pattern_may_pass_for_number(&rule->pattern);
+}
+
+/* Digits around a decimal number only make it larger, which takes it past the plain IDs so far, and
+ * out of its own opaque width. */
+bool rule_respells(const struct rule *rule, int digits)
+{
+    if (!rule_may_respell(rule)) {
+        return false;
+    }
+    const struct pattern *pattern = &rule->pattern;
+    const bool own_width = digits != 0 && digits == rule->digits;
+    if (pattern->shows[FIELD_BASE32]) {
+        return !own_width || pattern->length + pattern->width == digits;
+    }
+    return digits != 0 && !own_width;
+}
+
+leaf_status rule_refuse_respelling(leaf_error *error)
+{
+    return refuse(error, "the tag has issued bare numbers, which the pattern could spell again; "
+                         "put a letter in the pattern, or add a tag with another name");
+}
+
 int rule_digits(const struct rule *rule)
 {
     return rule_or_none(rule)->digits;

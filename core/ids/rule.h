@@ -22,6 +22,12 @@ const char *rule_shape_text(const struct rule *rule);
 LEAF_CHECKED leaf_status rule_check_fixed(const struct rule *rule, const char *mode,
                                           const char *shape, leaf_error *error);
 
+/* Whether it could spell a new ID like a bare one that its tag's counter of `digits` has issued.
+ * The second asks that of any counter, and the third says so, as LEAF_BAD_REQUEST. */
+bool rule_respells(const struct rule *rule, int digits);
+bool rule_may_respell(const struct rule *rule);
+leaf_status rule_refuse_respelling(leaf_error *error);
+
 /* Its opaque width, or 0. */
 int rule_digits(const struct rule *rule);
 

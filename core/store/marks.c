@@ -87,8 +87,17 @@ void tag_marks_note(void *tag_marks, const struct tag_row *row)
         tag->stopped = rule_row_compile(&row->rule, &rule, &error) != LEAF_OK;
         tag->has_counters = rule_has_counters(rule);
         tag->shows_lane = rule_shows_lane(rule);
+        const char *shape = row->rule.fixed_shape;
+        tag->respells |= (shape == NULL || shape[0] == '\0') && mark_stride(row->mark) > 0 &&
+                         rule_respells(rule, row->digits);
         rule_free(rule);
     }
+}
+
+leaf_status tag_marks_read(struct connection *connection, struct tag_marks *tag, leaf_error *error)
+{
+    return marks_read(connection, ARGUMENTS(TAG(tag->name)), 1,
+                      (struct tag_reader){tag_marks_note, tag}, error);
 }
 
 int64_t tag_marks_next(const struct tag_marks *tag, int digits)

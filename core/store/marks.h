@@ -64,11 +64,16 @@ struct tag_marks {
     int64_t max_id;
     int64_t max;                            /* its last ID, or 0 */
     bool stopped, has_counters, shows_lane; /* by its rule; see rule.h */
+    bool respells; /* its pattern is not fixed yet, and never may be; see rule_respells */
     struct mark marks[LEAF_DIGITS_MAX + 1]; /* by their digits */
 };
 
 /* Takes in a row, if it is that tag's. */
 void tag_marks_note(void *tag_marks, const struct tag_row *row);
+
+/* Reads the tag that is named there, as a transaction of its own. */
+LEAF_CHECKED leaf_status tag_marks_read(struct connection *connection, struct tag_marks *tag,
+                                        leaf_error *error);
 
 /* The first position of a counter that is not reserved. */
 int64_t tag_marks_next(const struct tag_marks *tag, int digits);

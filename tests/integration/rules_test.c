@@ -2,6 +2,8 @@
 #include "tests/support/leafctl.h"
 #include "tests/support/library.h"
 
+#include <glib.h>
+
 static void add(struct db *db, const char *tag, const char *columns, const char *values)
 {
     db_create_tables(db);
@@ -251,6 +253,53 @@ TEST_EACH(an_edit_of_a_used_rule_stops_the_tag_and_so_does_adding_it_anew, DB_KI
     struct reply reply;
     WAIT_UNTIL((reply = leafd_get(node, "/api/id/keyed?key=a")).status == 200);
     ck_assert_str_ne(reply.body, "A11");
+}
+
+TEST_EACH(a_pattern_that_could_spell_a_bare_id_again_stops_a_used_tag, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    leafctl_ok(db, "tag", "add", "t", "--start=100", "--step=924");
+    struct leafd *node = leafd_start(.db = db);
+    assert_gives(node, "/api/id/t", "100");
+    db_run(db, "INSERT INTO leaf_rule (biz_tag, pattern) VALUES ('t', '{base32}')");
+    leafd_stop(node);
+    node = leafd_start_again(node);
+    const struct reply reply = leafd_get(node, "/api/id/t");
+    assert_refused(reply, 503, "unavailable");
+    assert_contains(reply.body, "bare numbers");
+    assert_contains(leafctl(db, "check").output, "bare numbers");
+    leafd_stop(node);
+
+    db_run(db, "DELETE FROM leaf_rule; DELETE FROM leaf_alloc");
+    assert_failed(leafctl(db, "tag", "add", "t", "--pattern={base32}"), 1, "bare numbers");
+    leafctl_ok(db, "tag", "add", "t", "--pattern=T{base32}");
+    assert_gives(leafd_start_again(node), "/api/id/t", "T100");
+}
+
+/* An answer is dated or random, so only its length is compared with the page's. */
+TEST_EACH(the_recipes_work_as_they_are_printed, DB_KINDS)
+{
+    struct db *db = db_new(_i);
+    db_create_tables(db);
+    struct leafd *node = leafd_start(.db = db);
+    const char *setup = textf("leafctl() { %s --db-url '%s' --data-dir '%s' \"$@\"; }; ",
+                              build_path("leafctl"), db->url, node->options.data_dir);
+    size_t answers = 0;
+    const char *answer = "";
+    for (char *page = file_text("docs/numbers.md"), *line; (line = strsep(&page, "\n"));) {
+        if (strncmp(line, "$ ", 2) == 0) {
+            char **parts = g_strsplit(line + 2, "localhost:8080", 2);
+            char *command = g_strjoinv(textf("127.0.0.1:%d", node->port), parts);
+            answer = assert_succeeded(process_run(ARGS("sh", "-c", textf("%s%s", setup, command))));
+            g_strfreev(parts);
+            g_free(command);
+        }
+        if (strncmp(line, "$ curl", 6) == 0) {
+            ck_assert_msg(strcspn(answer, "\n") == strcspn(page, "\n"), "%s: %s", line, answer);
+            answers++;
+        }
+    }
+    ck_assert_uint_ge(answers, 6);
 }
 
 TEST_EACH(the_library_numbers_by_the_rule, DB_KINDS)

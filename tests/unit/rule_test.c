@@ -29,6 +29,21 @@ TEST(a_row_that_sets_only_max_is_no_rule)
     ck_assert_int_eq(rule_period(NULL, 20270104), 0);
 }
 
+TEST(only_a_pattern_of_digits_can_spell_an_earlier_bare_number)
+{
+    ck_assert(rule_respells(RULE(.pattern = "{base32}"), 0)); /* 1024 is "100" */
+    ck_assert(!rule_respells(RULE(.pattern = "A{base32}"), 0) && !rule_respells(NULL, 0));
+    ck_assert(!rule_respells(RULE(.pattern = "{000000}"), 8));
+    ck_assert(!rule_respells(RULE(.pattern = "{0}{luhn}"), 0));
+    ck_assert(rule_respells(RULE(.pattern = "{0}{luhn}"), 8));
+    ck_assert(rule_respells(RULE(.pattern = "{YY}{000000}", .restart = "year", .zone = "UTC"), 8));
+    ck_assert(!rule_respells(RULE("opaque", 12, .pattern = "1{0}"), 12));
+    ck_assert(rule_respells(RULE("opaque", 12, .pattern = "1{0}"), 13));
+    ck_assert(!rule_respells(RULE("opaque", 12, .pattern = "{base32}"), 12));
+    ck_assert(rule_respells(RULE("opaque", 12, .pattern = "{base32}"), 0));
+    ck_assert(rule_respells(RULE("opaque", 12, .pattern = "1234{base32}"), 12));
+}
+
 TEST(a_bad_row_is_refused_with_its_cause)
 {
     const struct {
