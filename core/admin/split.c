@@ -138,8 +138,9 @@ static leaf_status prepare(struct split *split, bool confirmed, leaf_error *erro
 
 static leaf_status hand_over(struct split *split, leaf_error *error)
 {
-    TRY(split->target_state == TARGET_EMPTY ? claim_target(split, error) : LEAF_OK);
+    /* First, so that an account that may not fence leaves the target unclaimed. */
     TRY(fence_ensure(split->source, true, error));
+    TRY(split->target_state == TARGET_EMPTY ? claim_target(split, error) : LEAF_OK);
     /* The fence may have begun a hold, and a node may have got to the target first. */
     TRY(split_examine(split, error));
     TRY(split->target_state == TARGET_EMPTY ? fail_as_outrun(split->target, error) : LEAF_OK);
