@@ -4,6 +4,7 @@
 #include "ids/permutation.h"
 #include "tests/sim/losses.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
 #include "tests/sim/spaces.h"
 
 #include <sodium.h>
@@ -18,7 +19,7 @@ struct node_record {
 
 static struct answers {
     struct node_record nodes[HOSTS_MAX];
-    int64_t plain[TAGS_MAX]; /* the highest that any node has issued */
+    int64_t plain[2][TAGS_MAX]; /* the highest that any node of each store has issued */
     bool reset[TAGS_MAX];
 } record;
 
@@ -36,6 +37,11 @@ static struct node_record *record_of(const struct process *process)
     return node;
 }
 
+static int64_t *highest_plain(const struct request *request)
+{
+    return &record.plain[request->process->database == &offshoot][request->tag];
+}
+
 int64_t answers_bar(const struct request *request)
 {
     switch (request->mode) {
@@ -44,7 +50,7 @@ int64_t answers_bar(const struct request *request)
         return record_of(request->process)->segment[request->tag];
     case LEAF_SEQUENCE:
     case LEAF_HIGHEST:
-        return record.plain[request->tag];
+        return *highest_plain(request);
     case LEAF_SNOWFLAKE:
         return record_of(request->process)->snowflake;
     default:
@@ -64,6 +70,23 @@ static void expect_committed(const struct request *request, int64_t end, int64_t
            request->number, end, committed);
 }
 
+/* The primary's buffers may be from before the split. */
+static void expect_in_lanes(const struct request *request, int first_lane, int last_lane)
+{
+    expect(request->process->database != &offshoot || (lanes_have(world.given_lanes, first_lane) &&
+                                                       lanes_have(world.given_lanes, last_lane)),
+           "#%d is in a lane of the other store", request->number);
+}
+
+bool answers_check_run(const struct request *request, int key, leaf_range run)
+{
+    expect_committed(request, run.end, losses_highest_committed(key));
+    if (key < FIRST_COUNTER_KEY || !counter_of_key(key)->apart) {
+        expect_in_lanes(request, leaf_lane_of_value(run.first), leaf_lane_of_value(run.end - 1));
+    }
+    return space_add(space_of_row(key), run);
+}
+
 void answers_expect_key(const struct request *request, const char *secret)
 {
     uint8_t bytes[SECRET_BYTES], key[PERMUTATION_KEY_BYTES];
@@ -78,17 +101,19 @@ void answers_expect_key(const struct request *request, const char *secret)
 static void check_plain(const struct request *request, leaf_range run, int64_t above)
 {
     const int tag = request->tag, key = mark_key(tag, 0);
-    expect_committed(request, run.end, losses_highest_committed(key));
     /* A node keeps its own order through any loss. */
     if (!record.reset[tag] && (request->mode != LEAF_SEQUENCE || !losses_have_exposed(key))) {
         expect_rising(request, run, above);
     }
-    record.plain[tag] = larger(record.plain[tag], run.end - 1);
+    *highest_plain(request) = larger(*highest_plain(request), run.end - 1);
     if (request->mode != LEAF_SEQUENCE) {
         int64_t *highest = &record_of(request->process)->segment[tag];
         *highest = larger(*highest, run.end - 1);
     }
-    space_add(space_of_row(key), run);
+    rules_check_max(request, run.end - 1);
+    if (answers_check_run(request, key, run)) {
+        rules_check_texts(request, run);
+    }
 }
 
 static void check_opaque(const struct request *request, leaf_range run)
@@ -99,6 +124,7 @@ static void check_opaque(const struct request *request, leaf_range run)
     /* Without locks a reservation may overshoot, and is then thrown away. */
     expect(world.myisam || losses_highest_committed(key) <= 9 * power_of_ten(digits - 1) + 1,
            "more positions are reserved than there are IDs of %d digits", digits);
+    rules_check_max(request, run.first);
     const char *secret = losses_only_secret();
     expect(secret != NULL || world.company == FORGETFUL, "#%d is served with no key or a second",
            request->number);
@@ -114,10 +140,9 @@ static void check_positions(struct request *request, const leaf_ids *ids)
     request->first_position = ids->runs[0].first;
     int64_t left = ids->count;
     for (const leaf_range *run = ids->runs; left > 0; run++) {
-        expect_committed(request, run->end, losses_highest_committed(key));
         expect(run->end <= 9 * power_of_ten(request->digits - 1) + 1,
                "#%d is past the last position", request->number);
-        space_add(space_of_row(key), *run);
+        answers_check_run(request, key, *run);
         left -= run->end - run->first;
     }
 }
@@ -142,6 +167,7 @@ static void check_snowflake(const struct request *request, leaf_range run, int64
            "#%d has another datacenter", request->number);
     expect(time_ms <= process_clock_ms(request->process) + world.config.snowflake.borrow_ms,
            "#%d borrows too far ahead of the clock", request->number);
+    expect_in_lanes(request, leaf_lane_of_worker(worker), leaf_lane_of_worker(worker));
     expect_rising(request, run, above);
     int64_t *highest = &record_of(request->process)->snowflake;
     *highest = larger(*highest, run.end - 1);
@@ -182,6 +208,7 @@ static void check_numbers(struct request *request, leaf_ids *ids)
         count += run.end - run.first;
     }
     report.totals.ids += count;
+    report.totals.offshoot_ids += request->process->database == &offshoot ? count : 0;
     expect(request->mode == LEAF_RANGE
                ? count > 0 && (count <= request->count || request->count == 0)
                : count == request->count,
@@ -223,6 +250,11 @@ static void check_highest(const struct request *request, leaf_ids *ids)
 
 void answers_check_ids(struct request *request, leaf_ids ids)
 {
+    if (request->spelled && ids.mode != request->mode) {
+        request->mode = ids.mode;
+        request->digits = ids.digits;
+        request->above = 0;
+    }
     if (request->mode == LEAF_UUID7) {
         check_uuids(request, &ids);
     } else if (request->mode == LEAF_HIGHEST) {
@@ -237,10 +269,11 @@ void answers_check_refusal(const struct request *request)
     const leaf_status status = request->status;
     /* A layout may be too small ever to make the batch. */
     bool too_many = request->mode == LEAF_SNOWFLAKE && request->count > 1;
-    expect(request->mode != LEAF_UUID7 && (status == LEAF_UNAVAILABLE ||
-                                           status == LEAF_OVERLOADED || status == LEAF_EXHAUSTED ||
-                                           (status == LEAF_UNKNOWN_TAG && world.company == ALONE) ||
-                                           (status == LEAF_BAD_REQUEST && too_many)),
+    expect(request->mode != LEAF_UUID7 &&
+               (status == LEAF_UNAVAILABLE || status == LEAF_OVERLOADED ||
+                status == LEAF_EXHAUSTED ||
+                (status == LEAF_UNKNOWN_TAG && world.company == ALONE) ||
+                (status == LEAF_BAD_REQUEST && too_many) || rules_may_refuse(request)),
            "#%d is refused with status %d", request->number, status);
 }
 
@@ -254,7 +287,7 @@ void answers_end_resets(void)
     for (int tag = 0; tag < TAGS_MAX; tag++) {
         if (record.reset[tag]) {
             record.reset[tag] = false;
-            record.plain[tag] = 0;
+            record.plain[0][tag] = 0;
             for (int host = 0; host < HOSTS_MAX; host++) {
                 record.nodes[host].segment[tag] = 0;
             }

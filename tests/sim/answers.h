@@ -12,6 +12,10 @@ int64_t answers_bar(const struct request *request);
 void answers_check_ids(struct request *request, leaf_ids ids);
 void answers_check_refusal(const struct request *request);
 
+/* Checks that a counter's run was committed, is in its store's lanes, and is no repeat. Returns
+ * whether none of it is waived. */
+bool answers_check_run(const struct request *request, int key, leaf_range run);
+
 /* Checks that an opaque request was served under that key. */
 void answers_expect_key(const struct request *request, const char *secret);
 

@@ -5,18 +5,23 @@
 #include "tests/sim/fiber.h"
 #include "tests/sim/losses.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define LOCK_WAIT_US SECOND_US
+#define OFFSHOOT_NAME "offshoot"
+#define NO_KEY (-1)
 #define POLL_MAX_US (50 * MILLISECOND_US)
 
-struct database primary, replica, stranger;
+struct database primary, replica, stranger, offshoot;
 const int rated_widths[RATED_WIDTHS] = {0, LEAF_DIGITS_MIN, LEAF_DIGITS_MAX};
 
 static int64_t nodes[NODES_MAX];
-static int node_count, runs;
+static struct counter_name counters[COUNTERS_MAX];
+static int node_count, counter_count, runs;
+static struct config offshoot_config;
 
 static char texts[256][META_SIZE];
 static size_t text_count;
@@ -47,6 +52,32 @@ int64_t worker_of_key(int key)
                                 : world_top_worker() - (key - FIRST_WORKER_KEY);
 }
 
+int counter_key(const struct database *database, int tag, int64_t period, const char *key)
+{
+    const bool apart = database == &offshoot && world.numberings[tag]->shows_lane;
+    int i = 0;
+    while (i < counter_count && (counters[i].tag != tag || counters[i].period != period ||
+                                 counters[i].apart != apart || strcmp(counters[i].key, key) != 0)) {
+        i++;
+    }
+    expect(i < COUNTERS_MAX, "there are too many counters");
+    if (i == counter_count) {
+        counters[counter_count++] =
+            (struct counter_name){tag, (int)period, database_keep_text(key), apart};
+    }
+    return FIRST_COUNTER_KEY + i;
+}
+
+int counter_keys_end(void)
+{
+    return FIRST_COUNTER_KEY + counter_count;
+}
+
+const struct counter_name *counter_of_key(int key)
+{
+    return &counters[key - FIRST_COUNTER_KEY];
+}
+
 int node_key(int64_t node)
 {
     int i = 0;
@@ -62,6 +93,38 @@ int node_key(int64_t node)
 int node_keys_end(void)
 {
     return FIRST_NODE_KEY + node_count;
+}
+
+bool database_is_embedded(const struct database *database)
+{
+    return world.config.db.embedded && database != &offshoot;
+}
+
+bool database_is_myisam(const struct database *database)
+{
+    return world.myisam && database != &offshoot;
+}
+
+lane_set database_lanes(const struct database *database)
+{
+    const struct row *row = &database->rows[LANES_KEY];
+    return row->exists ? lanes_read(row->text) : database == &offshoot ? 0 : ALL_LANES;
+}
+
+struct config *database_config(const struct database *database)
+{
+    if (database != &offshoot) {
+        return &world.config;
+    }
+    offshoot_config = world.config;
+    offshoot_config.db.embedded = false;
+    memcpy(offshoot_config.db.database, OFFSHOOT_NAME, sizeof OFFSHOOT_NAME);
+    return &offshoot_config;
+}
+
+struct database *database_of_config(const struct config *config)
+{
+    return strcmp(config->db.database, OFFSHOOT_NAME) == 0 ? &offshoot : &primary;
 }
 
 static void name_site(struct database *database)
@@ -82,10 +145,11 @@ static void create(struct database *database, const char *identity)
 void database_init(void)
 {
     text_count = 0;
-    node_count = runs = 0;
+    node_count = counter_count = runs = 0;
     create(&primary, "0123456789abcdef0123456789abcdef");
     create(&replica, primary.rows[IDENTITY_KEY].text);
     create(&stranger, "fedcba9876543210fedcba9876543210");
+    create(&offshoot, "00112233445566778899aabbccddeeff");
     replica.read_only = true;
 }
 
@@ -117,6 +181,9 @@ void database_copy(struct database *to, const struct database *from)
 
 const char *database_keep_text(const char *text)
 {
+    if (text == NULL) {
+        return NULL;
+    }
     for (size_t i = text_count; i > 0; i--) {
         if (strcmp(texts[i - 1], text) == 0) {
             return texts[i - 1];
@@ -140,6 +207,14 @@ struct session *session_open(struct database *database)
 
 static void unlock_all(struct session *session)
 {
+    for (struct session **link = &session->database->sharers; session->shares_lanes;
+         link = &(*link)->next_sharer) {
+        if (*link == session) {
+            *link = session->next_sharer;
+            session->shares_lanes = false;
+            break;
+        }
+    }
     while (session->lock_count > 0) {
         struct session **locker =
             &session->database->lockers[session->locks[--session->lock_count].key];
@@ -176,10 +251,18 @@ const struct row *session_read(const struct session *session, int key)
     return lock >= 0 ? &session->locks[lock].row : &session->database->rows[key];
 }
 
+static struct session *other_sharer(const struct session *session)
+{
+    struct session *sharer = session->database->sharers;
+    return sharer == session ? sharer->next_sharer : sharer;
+}
+
+/* With no key, it waits for those who share the lanes. */
 static bool await_lock(const struct session *session, int key)
 {
     const int64_t since_us = now_us();
-    for (struct session *locker; (locker = session->database->lockers[key]) != NULL;) {
+    for (struct session *locker; (locker = key != NO_KEY ? session->database->lockers[key]
+                                                         : other_sharer(session)) != NULL;) {
         int64_t waited_us = now_us() - since_us;
         if (!session_is_alive(locker)) {
             locker->ended = true;
@@ -196,7 +279,7 @@ static bool await_lock(const struct session *session, int key)
 struct row *session_lock(struct session *session, int key)
 {
     struct database *database = session->database;
-    if (world.myisam && key < FIRST_MARK_KEY) {
+    if (database_is_myisam(database) && key < FIRST_MARK_KEY) {
         return &database->rows[key];
     }
     int lock = find_lock(session, key);
@@ -209,12 +292,26 @@ struct row *session_lock(struct session *session, int key)
         database->lockers[key] = session;
         session->locks[lock] = (struct lock){key, .row = database->rows[key]};
     }
-    return &session->locks[lock].row;
+    return key != LANES_KEY || await_lock(session, NO_KEY) ? &session->locks[lock].row : NULL;
 }
 
-void session_grant(struct session *session, int key, leaf_range range)
+bool session_share_lanes(struct session *session)
 {
-    session->locks[find_lock(session, key)].granted = range;
+    if (!await_lock(session, LANES_KEY)) {
+        return false;
+    }
+    session->shares_lanes = true;
+    session->lanes = database_lanes(session->database);
+    session->next_sharer = session->database->sharers;
+    session->database->sharers = session;
+    return true;
+}
+
+void session_grant(struct session *session, int key, int counter, leaf_range range)
+{
+    struct lock *lock = &session->locks[find_lock(session, key)];
+    lock->counter = counter;
+    lock->granted = range;
 }
 
 bool session_would_wait(const struct session *session, int key)
@@ -232,8 +329,8 @@ void session_commit(struct session *session)
         session->signed_commit = session->has_signed ? database->commits : 0;
         for (struct lock *lock = session->locks; lock < session->locks + session->lock_count;
              lock++) {
-            if (database == &primary) {
-                losses_note_commit(session->process, lock);
+            if (database != &replica) {
+                losses_note_commit(session, lock);
             }
             database->rows[lock->key] = lock->row;
         }

@@ -8,12 +8,14 @@
 #include "tests/sim/fiber.h"
 #include "tests/sim/report.h"
 #include "tests/sim/spaces.h"
+#include "tests/sim/splits.h"
 
 static struct row new_tag_row(void)
 {
     struct row row = {.exists = true};
     row.step = PICK(1, 3, 10, 100);
     row.max_id = world.company == ALONE ? PICK(1, 1, 500, -7) : 1;
+    row.max_id += splits_head_start();
     return row;
 }
 
@@ -25,6 +27,9 @@ void edits_add_tags(void)
             struct mark nearly_spent = {.high_water =
                                             counter_limit(LEAF_DIGITS_MIN) - dice_below(40)};
             primary.rows[mark_key(tag, LEAF_DIGITS_MIN)] = (struct row){true, .mark = nearly_spent};
+        } else if (world.given_lanes != 0) {
+            primary.rows[mark_key(tag, LEAF_DIGITS_MIN)] =
+                (struct row){true, .mark.high_water = 1 + splits_head_start()};
         }
     }
 }
@@ -73,13 +78,12 @@ static void apply(enum edit edit, struct row *row)
     }
 }
 
-/* Begins a transaction, and returns the tag's row unless it stays locked. */
-static struct row *lock_tag(struct session *session, int tag)
+struct row *edit_begin(struct session *session, int key)
 {
     if (world.config.db.embedded && session_lock(session, FILE_KEY) == NULL) {
         return NULL;
     }
-    return session_lock(session, tag_key(tag));
+    return session_lock(session, key);
 }
 
 void edit_by_sql(void)
@@ -89,7 +93,7 @@ void edit_by_sql(void)
 
     const int tag = (int)dice_below(world.tags);
     struct session *session = session_open(&primary);
-    struct row *row = lock_tag(session, tag);
+    struct row *row = edit_begin(session, tag_key(tag));
     if (row != NULL) {
         enum edit edit = row->exists ? (enum edit)dice_below(ends[world.company])
                                      : (enum edit)PICK(REINSERT, REINSERT, DELETE);
@@ -144,7 +148,7 @@ void edit_by_leafctl(void)
 {
     const int tag = (int)dice_below(world.tags);
     const int64_t now = larger(primary.rows[tag_key(tag)].max_id, 1), number = 1 + dice_below(300);
-    if (world.company == ALONE && !world.myisam && one_in(8)) {
+    if (world.company == ALONE && !world.myisam && world.given_lanes == 0 && one_in(8)) {
         reset(tag, number);
     } else if (one_in(4)) {
         /* This ends a doubt, so the operator answers for its being far enough. */
@@ -154,17 +158,17 @@ void edit_by_leafctl(void)
     }
 }
 
-void edit_to_resume(bool confirmed)
+void edit_to_resume(const struct database *database, bool confirmed)
 {
-    leaf_store store = {.connection = connection_to_store(&world.config)};
+    leaf_store store = {.connection = connection_to_store(database_config(database))};
     const leaf_resume resume = {.skip = -1, .confirmed = confirmed};
     leaf_error error;
     end_command(&store, "store resume", leaf_store_resume(&store, &resume, &error), &error);
 }
 
-void edit_to_release(int worker)
+void edit_to_release(const struct database *database, int worker)
 {
-    leaf_store store = {world.config, connection_to_store(&world.config)};
+    leaf_store store = {world.config, connection_to_store(database_config(database))};
     leaf_error error;
     end_command(&store, "worker release", leaf_store_release_worker(&store, worker, &error),
                 &error);
@@ -175,7 +179,7 @@ void edit_as_java_leaf(void)
 {
     const int tag = (int)dice_below(world.tags);
     struct session *session = session_open(&primary);
-    struct row *row = lock_tag(session, tag);
+    struct row *row = edit_begin(session, tag_key(tag));
     if (row != NULL) {
         row->max_id += row->step;
         leaf_range run = {row->max_id - row->step, row->max_id};

@@ -8,7 +8,9 @@
 #include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
 #include "tests/sim/script.h"
+#include "tests/sim/splits.h"
 
 #include <string.h>
 
@@ -20,6 +22,11 @@ static int under_way, releasing;
 static struct host *any_host(void)
 {
     return &hosts[dice_below(world.hosts)];
+}
+
+static struct database *any_store(void)
+{
+    return world.given_lanes != 0 && one_in(3) ? &offshoot : &primary;
 }
 
 static int64_t any_duration_us(void)
@@ -97,7 +104,7 @@ static void release_pin(struct host *host)
         host->pin_refused = false;
         host_crash(host);
         releasing++;
-        edit_to_release(host->pin);
+        edit_to_release(host->database, host->pin);
         releasing--;
     }
 }
@@ -125,7 +132,7 @@ static void copy_host(void)
     if (releasing == 0) {
         host->pin = original->pin;
     }
-    if (one_in(2) && !folder_is_foreign(original->folder)) {
+    if (one_in(2) && !folder_is_foreign(original) && host->database == original->database) {
         trace("%c gets a copy of the folder of %c", 'a' + host->number, 'a' + original->number);
         folder_copy(host->folder, original->folder);
     }
@@ -150,7 +157,7 @@ static void bring_foreign_folder(void)
     memset(host->folder->secret, 'f', 2 * SECRET_BYTES);
     host_start(host);
     fiber_sleep(any_duration_us());
-    if (folder_is_foreign(host->folder)) {
+    if (folder_is_foreign(host)) {
         host_crash(host);
         folder_empty(host->folder);
     }
@@ -190,10 +197,11 @@ static void freeze_store(void)
 
 static void restart_store(void)
 {
-    if (world.config.db.embedded) {
-        database_hang_up(&primary);
+    struct database *database = any_store();
+    if (database_is_embedded(database)) {
+        database_hang_up(database);
     } else {
-        database_restart(&primary);
+        database_restart(database);
     }
     impose(&network.refused_until_us, "the store is down");
 }
@@ -264,35 +272,70 @@ static void restore_everything(void)
 
 static void resume_store(void)
 {
-    edit_to_resume(one_in(2));
+    edit_to_resume(&primary, one_in(2));
+}
+
+/* Its node is refused until the split is complete. */
+static void move_host(void)
+{
+    struct host *host = any_host();
+    if (host->number > 0 && host->database == &primary && offshoot.rows[ORIGIN_KEY].exists) {
+        end_either_way(host);
+        host_move(host, &offshoot);
+        start_again(host);
+    }
+}
+
+static bool always(void)
+{
+    return true;
+}
+
+static bool if_forgetful(void)
+{
+    return world.company == FORGETFUL;
+}
+
+static bool if_ruled(void)
+{
+    return world.ruled;
+}
+
+static bool if_split(void)
+{
+    return world.given_lanes != 0;
 }
 
 static const struct fault_kind {
     void (*happen)(void);
     int odds; /* of a run having it */
-    bool needs_losses;
+    bool (*may_happen)(void);
 } kinds[] = {
-    {crash, 1, false},
-    {crash, 2, false},
-    {restart, 2, false},
-    {replace_host, 4, false},
-    {copy_host, 3, false},
-    {bring_foreign_folder, 8, false},
-    {pause_process, 2, false},
-    {step_clock, 2, false},
-    {break_disk, 2, false},
-    {cut_off_host, 2, false},
-    {freeze_store, 2, false},
-    {restart_store, 3, false},
-    {optimize_tables, 8, false},
-    {misdirect, 2, false},
-    {edit_by_sql, 2, false},
-    {edit_by_sql, 2, false},
-    {edit_by_leafctl, 2, false},
-    {lose_commits, 3, true},
-    {lose_recent_commits, 1, true},
-    {restore_everything, 4, true},
-    {resume_store, 4, true},
+    {crash, 1, always},
+    {crash, 2, always},
+    {restart, 2, always},
+    {replace_host, 4, always},
+    {copy_host, 3, always},
+    {bring_foreign_folder, 8, always},
+    {pause_process, 2, always},
+    {step_clock, 2, always},
+    {break_disk, 2, always},
+    {cut_off_host, 2, always},
+    {freeze_store, 2, always},
+    {restart_store, 3, always},
+    {optimize_tables, 8, always},
+    {misdirect, 2, always},
+    {edit_by_sql, 2, always},
+    {edit_by_sql, 2, always},
+    {edit_by_leafctl, 2, always},
+    {lose_commits, 3, if_forgetful},
+    {lose_recent_commits, 1, if_forgetful},
+    {restore_everything, 4, if_forgetful},
+    {resume_store, 4, if_forgetful},
+    {rules_edit, 1, if_ruled},
+    {rules_edit, 2, if_ruled},
+    {splits_try, 3, if_split},
+    {move_host, 2, if_split},
 };
 
 static void run_fault(void *kind)
@@ -317,7 +360,7 @@ void faults_run(int64_t until_us)
     const struct fault_kind *chosen[COUNT_OF(kinds)];
     int count = 0;
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        if ((!kinds[i].needs_losses || world.company == FORGETFUL) && one_in(kinds[i].odds)) {
+        if (kinds[i].may_happen() && one_in(kinds[i].odds)) {
             chosen[count++] = &kinds[i];
         }
     }
@@ -338,7 +381,14 @@ void faults_run(int64_t until_us)
 bool faults_mend(void)
 {
     for (int i = 0; i < world.hosts; i++) {
-        release_pin(&hosts[i]);
+        struct host *host = &hosts[i];
+        const lane_set lanes =
+            host->database == &offshoot ? world.given_lanes : database_lanes(&primary);
+        if (host->pin >= 0 && !lanes_have(lanes, host->pin)) {
+            host_crash(host);
+            host->pin = -1;
+        }
+        release_pin(host);
     }
     return start_hosts();
 }

@@ -9,7 +9,8 @@
  * as they are. */
 void faults_run(int64_t until_us);
 
-/* Releases the pins of nodes that are gone, starts the hosts, and returns whether all serve. */
+/* Gives up the pins of nodes that are gone and those in another store's lane, starts the hosts, and
+ * returns whether all serve. */
 bool faults_mend(void);
 
 #endif

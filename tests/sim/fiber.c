@@ -122,7 +122,7 @@ struct fiber *fiber_start(const char *name, struct process *process, void (*run)
     }
     expect(i < SLOTS_MAX, "too many threads are alive");
     slots_in_use += i == slots_in_use;
-    slots[i].fiber = (struct fiber){name, process, false};
+    slots[i].fiber = (struct fiber){name, .process = process};
     slots[i].run = run;
     slots[i].argument = argument;
     due_us[i] = time_us + dice_below(WAKING_MAX_US);

@@ -12,6 +12,8 @@ struct fiber {
     const char *name;
     struct process *process; /* whose clocks and data folder it sees; NULL for the true time */
     bool preemptible;        /* it may lose the processor whenever it releases a node's lock */
+    int steps_left;          /* if above 0, it is killed at that request to the store, or reply */
+    bool killed;
 };
 
 /* Runs until `run` and every fiber started since have ended. Returns the time by then, and sets it

@@ -33,10 +33,10 @@ void folder_copy(struct folder *to, const struct folder *from)
     }
 }
 
-bool folder_is_foreign(const struct folder *folder)
+bool folder_is_foreign(const struct host *host)
 {
-    const char *identity = folder->home.identity;
-    return identity[0] != '\0' && strcmp(identity, primary.rows[IDENTITY_KEY].text) != 0;
+    const char *identity = host->folder->home.identity;
+    return identity[0] != '\0' && strcmp(identity, host->database->rows[IDENTITY_KEY].text) != 0;
 }
 
 void folder_note_crash(struct folder *folder, const struct process *process)
@@ -270,6 +270,7 @@ leaf_status memory_recall_lanes(const struct home *home, struct lane_map *map, l
     (void)home;
     USE_DISK();
     *map = (struct lane_map){.own = ALL_LANES & ~own_folder()->foreign_lanes};
+    fiber_self()->process->witness.knows_split |= map->own != ALL_LANES;
     return LEAF_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "folder/record.h"
 #include "tests/sim/world.h"
 
+struct host;
 struct process;
 
 struct record {
@@ -31,8 +32,8 @@ struct folder {
 void folder_empty(struct folder *folder);
 void folder_copy(struct folder *to, const struct folder *from);
 
-/* Whether it belongs to another store than the primary. */
-bool folder_is_foreign(const struct folder *folder);
+/* Whether the host's belongs to another store than the host does. */
+bool folder_is_foreign(const struct host *host);
 
 /* Frees the process's records. The power may have gone too. */
 void folder_note_crash(struct folder *folder, const struct process *process);

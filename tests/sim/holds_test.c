@@ -369,7 +369,7 @@ static void restore_before_a_width(void)
     if (variant == 1) {
         await_phase(PHASE_DOUBTED);
         expect(ask(a, LEAF_OPAQUE)->status == LEAF_UNAVAILABLE, "a new counter is started");
-        edit_to_resume(false);
+        edit_to_resume(&primary, false);
     }
     await_phase(PHASE_OPEN);
     fiber_sleep(2 * SECOND_US);
@@ -394,7 +394,7 @@ static void restore_with_little_room(void)
     await_phase(PHASE_OPEN);
     take(a, LEAF_SEQUENCE);
     expect(ask(a, LEAF_OPAQUE)->status == LEAF_UNAVAILABLE, "half of its room is skipped unasked");
-    edit_to_resume(false);
+    edit_to_resume(&primary, false);
     fiber_sleep(2 * SECOND_US);
     take(a, LEAF_OPAQUE);
 }
@@ -429,7 +429,7 @@ static void restore_an_old_backup(void)
     if (variant == 2) {
         edit_to_skip(0, LEAF_COUNT_MAX);
     } else {
-        edit_to_resume(false);
+        edit_to_resume(&primary, false);
     }
     fiber_sleep(2 * SECOND_US);
     expect(take(a, LEAF_SEQUENCE) > LEAF_COUNT_MAX, "the counter has not skipped");
@@ -485,7 +485,7 @@ static void pass_a_pin_on(void)
     } else {
         destroy(a);
         expect_refused(b);
-        edit_to_release(0);
+        edit_to_release(&primary, 0);
     }
     start_and_wait(b);
     expect(take(b, LEAF_SNOWFLAKE) > last, "the new holder starts before the old has ended");
@@ -524,7 +524,7 @@ static void release_a_running_pin(void)
     start_and_wait(a);
     take(a, LEAF_SNOWFLAKE);
     host_pause(a, SECOND_US);
-    edit_to_release(0);
+    edit_to_release(&primary, 0);
     start_and_wait(b);
     fiber_sleep(3 * SECOND_US);
     take(b, LEAF_SNOWFLAKE);
@@ -550,7 +550,7 @@ static void outrun_the_claim(void)
     fiber_sleep(100 * SECOND_US);
     const int64_t last = take(a, LEAF_SNOWFLAKE);
     destroy(a);
-    edit_to_release(0);
+    edit_to_release(&primary, 0);
     b->wall_error_us = -HOUR_US;
     start_and_wait(b);
     expect(take(b, LEAF_SNOWFLAKE) > last, "the new holder starts before the old has ended");

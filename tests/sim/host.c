@@ -1,6 +1,8 @@
 #include "tests/sim/host.h"
 
 #include "base/error.h"
+#include "ids/date.h"
+#include "ids/zone.h"
 #include "node/node.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/report.h"
@@ -37,12 +39,36 @@ void clock_sleep_us(int64_t duration_us)
     fiber_sleep(duration_us);
 }
 
+/* Every zone is eight hours west, so its midnight is when the run starts. */
+struct zone {
+    int64_t offset_s;
+};
+
+leaf_status zone_open(const char *name, struct zone **zone, leaf_error *error)
+{
+    (void)name, (void)error;
+    static struct zone west = {-8 * 3600};
+    *zone = &west;
+    return LEAF_OK;
+}
+
+void zone_close(struct zone *zone)
+{
+    (void)zone;
+}
+
+int zone_date(struct zone *zone, int64_t unix_us)
+{
+    return date_at(unix_us / SECOND_US + zone->offset_s);
+}
+
 void hosts_init(void)
 {
     started = 0;
     for (int i = 0; i < HOSTS_MAX; i++) {
         folder_empty(&folders[i]);
-        hosts[i] = (struct host){i, .pin = -1, .folder = &folders[world.shared_folder ? 0 : i]};
+        hosts[i] =
+            (struct host){i, .pin = -1, .folder = &folders[world.shared_folder ? 0 : i], &primary};
     }
 }
 
@@ -100,12 +126,14 @@ static void run_process(void *argument)
                             .state_changed = heed_state,
                             .context = process,
                             .lease_at_once = !one_in(4)};
-    world.config.snowflake.pinned_worker = process->pin;
-    trace("starts%s", process->pin >= 0 ? ", pinned" : "");
+    struct config *config = database_config(process->database);
+    config->snowflake.pinned_worker = process->pin;
+    trace("starts%s%s", process->database == &offshoot ? " on the offshoot" : "",
+          process->pin >= 0 ? ", pinned" : "");
 
     leaf_node *node;
     leaf_error error;
-    if (node_open(&world.config, &options, &node, &error) == LEAF_OK) {
+    if (node_open(config, &options, &node, &error) == LEAF_OK) {
         serve_until_stopped(process, node);
     } else {
         read_log(process, LEAF_LOG_ERROR, error.message);
@@ -124,6 +152,7 @@ void host_start(struct host *host)
     }
     struct process *process = allocated(malloc(sizeof *process));
     *process = (struct process){.host = host,
+                                .database = host->database,
                                 .pin = host->pin,
                                 .troubled_until_us = now_us(),
                                 .steady_offset_us = dice_below(1000 * SECOND_US),
@@ -150,6 +179,16 @@ void host_crash(struct host *host)
         host->process->crashed = true;
         folder_note_crash(host->folder, host->process);
         host->process = NULL;
+    }
+}
+
+void host_move(struct host *host, struct database *database)
+{
+    host_crash(host);
+    host->database = database;
+    host->folder = &folders[world.shared_folder && database == &primary ? 0 : host->number];
+    if (host->folder != &folders[0]) {
+        folder_empty(host->folder);
     }
 }
 

@@ -1,4 +1,5 @@
-/* Machines, their clocks (as system/clock.h), and the processes that run a node on them. */
+/* Machines, their clocks (as system/clock.h and ids/zone.h), and the processes that run a node on
+ * them. */
 #ifndef SIM_HOST_H
 #define SIM_HOST_H
 
@@ -11,6 +12,7 @@ struct host {
     int pin;          /* the worker, or -1 */
     bool pin_refused; /* a node here has said that another holds it */
     struct folder *folder;
+    struct database *database; /* the primary or the offshoot */
     int64_t wall_error_us;
     int64_t cut_off_until_us;
     struct process *process; /* NULL while none runs */
@@ -20,6 +22,7 @@ struct host {
 struct process {
     char name[16];
     struct host *host;
+    struct database *database;
     leaf_node *node; /* NULL unless it is open */
     struct fiber *main;
     int pin;
@@ -43,6 +46,9 @@ void host_start(struct host *host);
 void host_stop(struct host *host);
 void host_crash(struct host *host);
 void host_pause(struct host *host, int64_t duration_us);
+
+/* Crashes it, and gives it a new folder and the settings for that store. */
+void host_move(struct host *host, struct database *database);
 
 /* Whether a request sent now would be read now. */
 bool host_is_serving(const struct host *host);

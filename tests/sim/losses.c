@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "tests/sim/host.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
 #include "tests/sim/spaces.h"
 
 #include <string.h>
@@ -27,11 +28,13 @@ struct grant {
     bool forgotten;   /* a worker's, until its holder writes it again */
     enum cause cause; /* for which it may be given out again */
     int64_t from;     /* but only by a counter that has got this far */
+    int receipt;      /* the key of the one that has the range, or 0 */
 };
 
 static struct history {
-    int64_t highest[LAYOUT_KEY], restored[LAYOUT_KEY];
-    bool exposed[LAYOUT_KEY];
+    int64_t highest[LAYOUT_KEY], restored[LAYOUT_KEY], taken[LAYOUT_KEY];
+    bool exposed[LAYOUT_KEY], forgotten_receipts[SALES_MAX];
+    bool split, moved, opened_unheld;
     const char *secret;
     bool secret_replaced, ever_lost;
     int64_t hold_began_us;
@@ -87,6 +90,26 @@ bool losses_have_exposed(int key)
     return history.exposed[key];
 }
 
+int64_t losses_taken(int key)
+{
+    return history.taken[key];
+}
+
+bool losses_have_happened(void)
+{
+    return history.ever_lost;
+}
+
+bool losses_have_moved_counters(void)
+{
+    return history.moved;
+}
+
+bool losses_have_forgotten(int receipt)
+{
+    return history.forgotten_receipts[receipt - FIRST_RECEIPT_KEY];
+}
+
 const char *losses_only_secret(void)
 {
     return history.secret_replaced ? NULL : history.secret;
@@ -125,7 +148,31 @@ static const struct process *heir_of(const struct process *process)
     return heir;
 }
 
+/* The lanes that the primary has again, as before the split. */
+static lane_set lanes_taken_back(void)
+{
+    const lane_set lanes = history.split ? database_lanes(&primary) & world.given_lanes : 0;
+    FOR_EACH_PROCESS (process) {
+        expect(
+            lanes == 0 || process->database != &primary || !process->witness.knows_split ||
+                process->stopping ||
+                !(has_checked_in(process) || (could_check_in(process) && !history.opened_unheld)),
+            "lanes that were given away are used although %s knows of the split", process->name);
+    }
+    return lanes;
+}
+
 /* ---- Counters -------------------------------------------------------------------------------- */
+
+static bool ignores_lanes(int key)
+{
+    return key >= FIRST_COUNTER_KEY && world.numberings[counter_of_key(key)->tag]->shows_lane;
+}
+
+static lane_set lanes_of(const struct database *database, int key)
+{
+    return ignores_lanes(key) ? ALL_LANES : database_lanes(database);
+}
 
 struct ending {
     bool by_operator;
@@ -156,6 +203,14 @@ static enum cause cause_of(const struct grant *grant, struct ending ending)
                                                                         : CAUSE_UNMISSED;
 }
 
+static void excuse_receipt(const struct grant *grant, enum cause cause)
+{
+    if (grant->receipt != 0 && cause != NO_CAUSE &&
+        primary.rows[grant->receipt].receipt.first_id != grant->range.first) {
+        history.forgotten_receipts[grant->receipt - FIRST_RECEIPT_KEY] = true;
+    }
+}
+
 static void judge_hold(bool by_operator)
 {
     struct ending ending = {by_operator, .missed = false};
@@ -165,15 +220,18 @@ static void judge_hold(bool by_operator)
             process->witness.misses_commit && !process->stopping && has_checked_in(process);
     }
     FOR_EACH_GRANT (grant) {
+        excuse_receipt(grant, cause_of(grant, ending));
         if (grant->key < FIRST_WORKER_KEY &&
             grant->range.end > primary.rows[grant->key].mark.high_water &&
             (grant->cause == NO_CAUSE || grant->cause == CAUSE_BEYOND_SKIP)) {
             const enum cause cause = cause_of(grant, ending);
             if (cause != NO_CAUSE) {
+                const int64_t skipped =
+                    lanes_advance(lanes_of(&primary, grant->key),
+                                  larger(history.restored[grant->key], 1), SKIP_MIN);
+                const int64_t before = grant->cause != NO_CAUSE ? grant->from : INT64_MAX;
+                grant->from = cause == CAUSE_BEYOND_SKIP ? smaller(skipped, before) : 0;
                 grant->cause = cause;
-                grant->from = cause == CAUSE_BEYOND_SKIP
-                                  ? capped_sum(history.restored[grant->key], SKIP_MIN)
-                                  : 0;
             }
         }
     }
@@ -191,7 +249,7 @@ static leaf_range overlap(leaf_range a, leaf_range b)
     return (leaf_range){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
-static void note_range(const struct process *process, int key, leaf_range range)
+static void note_piece(const struct session *session, int key, leaf_range range)
 {
     FOR_EACH_GRANT (grant) {
         if (grant->key == key && grant->cause != NO_CAUSE && range.first >= grant->from &&
@@ -201,24 +259,75 @@ static void note_range(const struct process *process, int key, leaf_range range)
         }
     }
     space_expect_unissued(space_of_row(key), range);
-    add_grant(process, key, range);
+    if (session->database == &primary) {
+        add_grant(session->process, key, range);
+    }
 }
 
-static void note_mark(const struct process *process, const struct lock *lock)
+/* A node uses only what its store's lanes own of a range. */
+static void note_range(const struct session *session, int key, leaf_range range)
 {
+    const lane_set lanes = lanes_of(session->database, key);
+    const lane_set shared =
+        ignores_lanes(key) || session->database != &primary ? 0 : lanes_taken_back();
+    for (leaf_range part = {0, range.first}; shared != 0 && part.end < range.end;) {
+        part = lanes_stretch(shared, part.end, 1);
+        history.exposed[key] = true;
+        space_waive(space_of_row(key), overlap(part, range), CAUSE_LANES);
+    }
+    for (leaf_range part = lanes_stretch(lanes, range.first, 1); part.first < range.end;
+         part = lanes_stretch(lanes, part.end, 1)) {
+        note_piece(session, key, overlap(part, range));
+    }
+}
+
+static void note_receipt(const struct process *process, int receipt, int counter, leaf_range range)
+{
+    add_grant(process, counter, range)->receipt = receipt;
+}
+
+void losses_note_replay(const struct session *session, int receipt)
+{
+    const struct grant *made = NULL;
+    FOR_EACH_GRANT (grant) {
+        made = grant->receipt == receipt &&
+                       grant->range.first == primary.rows[receipt].receipt.first_id
+                   ? grant
+                   : made;
+    }
+    if (made != NULL && session->database == &primary) {
+        note_receipt(session->process, receipt, made->key, made->range);
+    }
+}
+
+static void trace_mark(int key, const struct mark *mark)
+{
+    if (key < FIRST_COUNTER_KEY) {
+        trace("commits %s/%d up to %" PRId64 "%s", tag_names[(key - FIRST_MARK_KEY) / WIDTHS],
+              (key - FIRST_MARK_KEY) % WIDTHS, mark->high_water,
+              mark->stride < 0 ? ", in doubt" : "");
+    } else {
+        trace("commits %s \"%s\" %d up to %" PRId64, tag_names[counter_of_key(key)->tag],
+              counter_of_key(key)->key, counter_of_key(key)->period, mark->high_water);
+    }
+}
+
+static void note_mark(const struct session *session, const struct lock *lock)
+{
+    const struct process *process = session->process;
     const int key = lock->key;
-    const struct mark *mark = &lock->row.mark, *before = &primary.rows[key].mark;
+    const struct mark *mark = &lock->row.mark, *before = &session->database->rows[key].mark;
     if (memcmp(mark, before, sizeof *mark) == 0) {
         return;
     }
-    trace("commits %s/%d up to %" PRId64 "%s", tag_names[(key - FIRST_MARK_KEY) / WIDTHS],
-          (key - FIRST_MARK_KEY) % WIDTHS, mark->high_water, mark->stride < 0 ? ", in doubt" : "");
+    trace_mark(key, mark);
+    history.taken[key] += lock->granted.end - lock->granted.first;
     if (process == NULL && mark->generation > before->generation) {
         space_waive(space_of_row(key), (leaf_range){mark->high_water, history.highest[key]},
                     CAUSE_RESET);
     }
     if (world.company == FORGETFUL && lock->granted.first < lock->granted.end) {
-        note_range(process, key, lock->granted);
+        note_range(session, key, lock->granted);
     }
     history.highest[key] = larger(history.highest[key], mark->high_water);
 }
@@ -255,9 +364,23 @@ static void excuse_span(struct grant *span)
     }
 }
 
-static void note_span(const struct process *process, int key, const struct row *row)
+static void waive_time(int key, leaf_range time, enum cause cause)
 {
-    const struct row *before = &primary.rows[key];
+    const int64_t end_ms = time.end + world.config.snowflake.layout.tick_ms - 1;
+    space_waive(space_of_row(key), (leaf_range){first_id_at(time.first), first_id_at(end_ms)},
+                cause);
+}
+
+static bool is_taken_back(int key)
+{
+    return lanes_have(world.given_lanes, leaf_lane_of_worker(worker_of_key(key))) &&
+           lanes_taken_back() != 0;
+}
+
+static void note_span(const struct session *session, int key, const struct row *row)
+{
+    const struct process *process = session->database == &primary ? session->process : NULL;
+    const struct row *before = &session->database->rows[key];
     if (before->exists && row->token == before->token && row->until_ms == before->until_ms) {
         return;
     }
@@ -271,15 +394,14 @@ static void note_span(const struct process *process, int key, const struct row *
             own = span;
         } else if (span->key == key && row->token != 0) {
             excuse_span(span);
-            const leaf_range both = overlap(time, span->range);
             if (span->cause != NO_CAUSE) {
-                space_waive(
-                    space_of_row(key),
-                    (leaf_range){first_id_at(both.first),
-                                 first_id_at(both.end + world.config.snowflake.layout.tick_ms - 1)},
-                    span->cause);
+                waive_time(key, overlap(time, span->range), span->cause);
             }
         }
+    }
+    if (process != NULL && row->token != 0 && (own == NULL || time.end > own->range.end) &&
+        is_taken_back(key)) {
+        waive_time(key, time, CAUSE_LANES);
     }
     if (process != NULL && (own != NULL || row->token != 0)) {
         own = own != NULL ? own : add_grant(process, key, time);
@@ -295,6 +417,10 @@ void losses_note_pinned_run(const struct process *process, leaf_range run)
     bool held_before = false;
     FOR_EACH_GRANT (span) {
         held_before |= span->key == key && span->token == token;
+    }
+    if (process->database == &primary && history.split &&
+        lanes_have(database_lanes(&primary) & world.given_lanes, process->pin)) {
+        space_waive(space_of_row(key), run, CAUSE_LANES);
     }
     if (held_before && primary.rows[key].token != token && !process->witness.has_read_pin) {
         space_waive(space_of_row(key), run, CAUSE_RELEASED_PIN);
@@ -314,7 +440,7 @@ static void note_secret(const char *secret)
                    "a second opaque key is made although %s has the first", process->name);
         }
         history.secret_replaced = true;
-        for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
+        for (int key = FIRST_MARK_KEY; key < FIRST_COUNTER_KEY; key++) {
             if ((key - FIRST_MARK_KEY) % WIDTHS != 0 && history.highest[key] > 0) {
                 space_waive(space_of_row(key), (leaf_range){0, INT64_MAX}, CAUSE_KEY);
             }
@@ -348,6 +474,7 @@ static void note_standing(const struct process *process, const struct row *row)
           row->store.starts_known);
     if (row->store.epoch != before->store.epoch && row->store.phase != PHASE_OPEN) {
         history.hold_began_us = now_us();
+        history.opened_unheld = false;
         report.totals.holds++;
     }
     if (row->store.phase == before->store.phase && row->store.epoch == before->store.epoch) {
@@ -355,13 +482,16 @@ static void note_standing(const struct process *process, const struct row *row)
     }
     report.totals.skips += row->store.phase == PHASE_OPEN && before->store.phase == PHASE_SETTLING;
     report.totals.doubts += row->store.phase == PHASE_DOUBTED;
+    /* An operator who skips one tag during a hold leaves the rest in doubt. */
     if (row->store.phase == PHASE_SETTLING && before->store.phase == PHASE_HELD &&
-        process != NULL && !history.ever_lost) {
+        process != NULL && !history.ever_lost && !(row->store.evidence & EVIDENCE_ALL_IN_DOUBT)) {
         expect_no_survivor();
     }
     /* A store that no node had used opens with no hold. */
     if (row->store.phase == PHASE_OPEN && row->store.epoch != before->store.epoch) {
+        history.opened_unheld = true;
         FOR_EACH_GRANT (grant) {
+            excuse_receipt(grant, CAUSE_UNUSED);
             grant->cause = CAUSE_UNUSED;
             grant->from = 0;
         }
@@ -376,18 +506,28 @@ static void note_standing(const struct process *process, const struct row *row)
     }
 }
 
-void losses_note_commit(struct process *process, const struct lock *lock)
+void losses_note_commit(const struct session *session, const struct lock *lock)
 {
+    struct process *process = session->process;
     const int key = lock->key;
-    expect(process == NULL || process->stopping || !folder_is_foreign(process->host->folder),
+    expect(process == NULL || process->stopping || !folder_is_foreign(process->host),
            "a node whose folder is another store's writes to this one");
     if (!lock->row.exists || key < FIRST_MARK_KEY) {
         return;
     }
+    history.moved |= key == STORE_KEY ? lock->row.store.phase == PHASE_SETTLING
+                                      : process == NULL && key >= mark_key(FIRST_SOLD_TAG, 0);
     if (key < FIRST_WORKER_KEY) {
-        note_mark(process, lock);
+        note_mark(session, lock);
     } else if (key < LAYOUT_KEY) {
-        note_span(process, key, &lock->row);
+        note_span(session, key, &lock->row);
+    } else if (session->database != &primary) {
+        return;
+    } else if (key == LANES_KEY) {
+        trace("commits the lanes %s", lock->row.text);
+        history.split |= lanes_read(lock->row.text) != ALL_LANES;
+    } else if (lock->granted.first < lock->granted.end && world.company == FORGETFUL) {
+        note_receipt(process, key, lock->counter, lock->granted);
     } else if (key == SECRET_KEY) {
         note_secret(lock->row.text);
     } else if (key == STORE_KEY) {

@@ -22,8 +22,21 @@ bool losses_have_exposed(int key);
 /* The store's first opaque key, or NULL if it has had none, or has had another since. */
 const char *losses_only_secret(void);
 
-/* `process` is NULL for an operator. The row is about to be committed. */
-void losses_note_commit(struct process *process, const struct lock *lock);
+/* How many IDs reservations have taken from a counter, in either store. */
+int64_t losses_taken(int key);
+
+/* Whether any commit has been lost, and whether any counter has been skipped or moved by hand. */
+bool losses_have_happened(void);
+bool losses_have_moved_counters(void);
+
+/* Whether the primary has gone on without a receipt, while a node that had it was away. */
+bool losses_have_forgotten(int receipt);
+
+/* The row is about to be committed. */
+void losses_note_commit(const struct session *session, const struct lock *lock);
+
+/* The session has read a receipt, so its process now answers for those IDs too. */
+void losses_note_replay(const struct session *session, int receipt);
 
 /* For IDs that a pinned node is about to issue. */
 void losses_note_pinned_run(const struct process *process, leaf_range run);

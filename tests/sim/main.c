@@ -39,6 +39,12 @@ static void print_totals(uint64_t first)
            (double)totals->skips / runs, (double)totals->doubts / runs);
     printf("  %.0f requests, %.0f of them refused, for %.0f IDs\n", (double)totals->requests / runs,
            (double)totals->refusals / runs, (double)totals->ids / runs);
+    printf("  %.1f sales by a rule, %.1f repeats of their keys, %.2f counters checked for gaps\n",
+           (double)totals->sales / runs, (double)totals->repeats / runs,
+           (double)totals->gapless_counters / runs);
+    printf("  %.2f splits, %.2f kills of the tool, and %.0f IDs from the new store\n",
+           (double)totals->splits / runs, (double)totals->killed_splits / runs,
+           (double)totals->offshoot_ids / runs);
     puts("The share of IDs that were allowed to be repeats, because:");
     for (enum cause cause = NO_CAUSE + 1; cause < CAUSE_COUNT; cause++) {
         printf("  %7.4f%%  %s\n", 100.0 * (double)totals->waived_ids[cause] / (double)totals->ids,

@@ -48,7 +48,7 @@ static void commit_late(void *session)
 static void abandon(struct connection *connection, void (*fate)(void *session))
 {
     const struct session *session = connection->session;
-    if (session != NULL && session->lock_count > 0 && !world.config.db.embedded) {
+    if (session != NULL && session->lock_count > 0 && !database_is_embedded(session->database)) {
         fiber_start("database", NULL, fate, connection->session);
         connection->session = NULL;
         note_effect_until(now_us() + IDLE_TIMEOUT_US);
@@ -67,12 +67,19 @@ static leaf_status fail_at(struct connection *connection, int64_t time_us, enum 
     return connection_fail(connection, fault, error, "%s", cause);
 }
 
+static bool dies_now(void)
+{
+    struct fiber *fiber = fiber_self();
+    fiber->killed |= fiber->steps_left > 0 && --fiber->steps_left == 0;
+    return fiber->killed || process_has_crashed();
+}
+
 /* Carries a request to the server, unless the client gives up first. */
 static leaf_status travel(struct connection *connection, int64_t delay_us, leaf_error *error)
 {
     const struct process *process = fiber_self()->process;
     const int64_t deadline_us = now_us() + CLIENT_TIMEOUT_US;
-    if (process_has_crashed()) {
+    if (dies_now()) {
         return connection_fail(connection, STORE_DOWN, error, "crashed");
     }
     if (now_us() < network.refused_until_us) {
@@ -94,22 +101,25 @@ static leaf_status travel(struct connection *connection, int64_t delay_us, leaf_
 
 static leaf_status connect_to_store(struct connection *connection, leaf_error *error)
 {
-    if (connection->driver == &embedded_driver && !world.config.db.embedded) {
+    const struct process *process = fiber_self()->process;
+    if (connection->driver == &embedded_driver &&
+        !database_is_embedded(process != NULL ? process->database : &primary)) {
         return connection_fail(connection, STORE_NO_TABLE, error, "there is no leaf.db");
     }
-    const struct process *process = fiber_self()->process;
     const bool estranged = now_us() < network.estranged_until_us && process != NULL &&
                            process->host->folder->home.identity[0] != '\0';
-    connection->session = session_open(estranged                                 ? &stranger
-                                       : now_us() < network.misdirected_until_us ? &replica
-                                                                                 : &primary);
+    struct database *database = database_of_config(connection->config);
+    if (database == &primary && (estranged || now_us() < network.misdirected_until_us)) {
+        database = estranged ? &stranger : &replica;
+    }
+    connection->session = session_open(database);
     return travel(connection, 0, error);
 }
 
 static void disconnect(struct connection *connection)
 {
     /* The whole machine may be gone. */
-    if (process_has_crashed() && one_in(2)) {
+    if ((process_has_crashed() || fiber_self()->killed) && one_in(2)) {
         abandon(connection, linger);
     }
     if (connection->session != NULL) {
@@ -125,13 +135,14 @@ static enum store_fault execute(struct session *session, struct step *steps, siz
     session->idle_until_us = NEVER;
     for (size_t i = 0; i < count && fault == STORE_FINE; i++) {
         /* Other sessions get in between statements, which matters where rows are not locked. */
-        if (world.myisam && i > 0 && one_in(4)) {
+        if (database_is_myisam(session->database) && i > 0 && one_in(4)) {
             fiber_sleep(dice_below(world.latency_us));
         }
         fault = session_is_alive(session) ? query_run(session, &steps[i], reply) : STORE_DOWN;
     }
     /* Nothing takes SQLite's lock from a frozen process. */
-    session->idle_until_us = world.config.db.embedded ? NEVER : now_us() + IDLE_TIMEOUT_US;
+    session->idle_until_us =
+        database_is_embedded(session->database) ? NEVER : now_us() + IDLE_TIMEOUT_US;
     return fault;
 }
 
@@ -144,12 +155,12 @@ static void deliver(const struct reply *reply)
     }
 }
 
-static enum mishap choose_mishap(const struct step *last)
+static enum mishap choose_mishap(const struct connection *connection, const struct step *last)
 {
     if (!world_has_mishap()) {
         return NO_MISHAP;
     }
-    bool may_be_late = last->statement == SQL_COMMIT && !world.config.db.embedded;
+    bool may_be_late = last->statement == SQL_COMMIT && connection->driver != &embedded_driver;
     return (enum mishap)PICK(SLOW_REQUEST, SLOW_REPLY, CUT, CUT, CUT, SILENCE,
                              may_be_late ? LATE_COMMIT : CUT);
 }
@@ -159,11 +170,11 @@ static leaf_status run_broken(struct connection *connection, enum mishap mishap,
 {
     const int64_t deadline_us = now_us() + (mishap == SILENCE ? CLIENT_TIMEOUT_US : 0);
     const int64_t all = (int64_t)count;
-    struct reply reply;
-    reply.count = 0;
+    struct reply reply = {.count = 0};
     size_t reached =
         (size_t)(mishap == LATE_COMMIT ? all - 1 : PICK(dice_below(all), all - 1, all));
     enum store_fault fault = execute(connection->session, steps, reached, &reply);
+    reply_free(&reply);
     trace("%s after %zu of %zu statements", mishap_names[mishap], reached, count);
     report.totals.doubtful_commits +=
         steps[count - 1].statement == SQL_COMMIT && steps[0].statement != SQL_BEGIN_READING;
@@ -176,7 +187,7 @@ static leaf_status run_broken(struct connection *connection, enum mishap mishap,
 static leaf_status run(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error)
 {
-    const enum mishap mishap = choose_mishap(&steps[count - 1]);
+    const enum mishap mishap = choose_mishap(connection, &steps[count - 1]);
     const int64_t delay_us = mishap != NO_MISHAP ? dice_below(CLIENT_TIMEOUT_US) : 0;
     if (mishap != NO_MISHAP) {
         note_effect_until(now_us() + delay_us);
@@ -187,10 +198,9 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
     }
 
     struct session *session = connection->session;
-    struct reply reply;
-    reply.count = 0;
+    struct reply reply = {.count = 0};
     session->signed_commit = 0;
-    if (session->database != &primary) {
+    if (session->database == &replica || session->database == &stranger) {
         note_effect_until(now_us() + 2 * world.latency_us);
     }
     enum store_fault fault = execute(session, steps, count, &reply);
@@ -198,17 +208,22 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
     process_sit_out_pause();
     /* A reply may outlive its server. */
     const bool hung_up = session->hang_ups != session->database->hang_ups;
-    if (process_has_crashed() || (hung_up && one_in(2))) {
+    if (dies_now() || (hung_up && one_in(2))) {
         fault = STORE_DOWN;
     }
     if (fault != STORE_FINE) {
+        reply_free(&reply);
         const char *cause = fault == STORE_BUSY ? "lock timeout or duplicate key" : "session ended";
         return fail_at(connection, now_us(), fault, cause, error);
     }
     deliver(&reply);
+    if (session->process != NULL) {
+        witness_note_rules(session->process, &reply);
+    }
     if (session->database == &primary && session->process != NULL && !hung_up) {
         witness_note_reply(session, &reply);
     }
+    reply_free(&reply);
     return LEAF_OK;
 }
 
@@ -223,11 +238,15 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
 
 static const struct examination no_examinations[] = {{.subject = NULL}};
 
+#define COLUMNS_ENTRY(name, columns) [SQL_##name] = {NULL, columns},
+static const struct statement statements[] = {STATEMENTS(COLUMNS_ENTRY)};
+
 /* The tables always exist, so nothing calls `create`. */
-#define DRIVER(most)                                                                           \
-    {                                                                                          \
-        .list_max = (most), .connect = connect_to_store, .run = run, .disconnect = disconnect, \
-        .fail_as_closed = fail_as_closed, .examinations = no_examinations                      \
+#define DRIVER(most)                                                             \
+    {                                                                            \
+        statements, .list_max = (most), .connect = connect_to_store, .run = run, \
+                    .disconnect = disconnect, .fail_as_closed = fail_as_closed,  \
+                    .examinations = no_examinations                              \
     }
 const struct driver mysql_driver = DRIVER(SIZE_MAX), postgres_driver = DRIVER(SIZE_MAX);
 const struct driver embedded_driver = DRIVER(1);

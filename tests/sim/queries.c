@@ -1,35 +1,46 @@
 #include "tests/sim/queries.h"
 
+#include "base/error.h"
 #include "base/number.h"
 #include "tests/sim/dice.h"
+#include "tests/sim/meanings.h"
 #include "tests/sim/report.h"
 #include "tests/sim/reserving.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-struct query {
-    struct session *session;
-    struct step *step;
-    struct reply *reply;
-};
+/* Replies are most of what a schedule allocates, so their memory is used again. */
+static struct reply spares[64];
+static int spare_count;
 
-#define ARGUMENT(position) (query->step->arguments[(position)-1])
-#define ANSWER(...) answer(query, ARGUMENTS(__VA_ARGS__), sizeof ARGUMENTS(__VA_ARGS__))
-#define MARK_VALUES(mark)                                                        \
-    NUMBER((mark).high_water), NUMBER((mark).stride), NUMBER((mark).generation), \
-        NUMBER((mark).drop_below)
-
-static void answer(const struct query *query, const struct value *values, size_t size)
+void query_answer(const struct query *query, const struct value *values, size_t size)
 {
     struct reply *reply = query->reply;
-    expect(reply->count < (size_t)COUNT_OF(reply->rows), "a reply has too many rows");
-    reply->rows[reply->count] = (struct reply_row){.step = query->step};
-    memcpy(reply->rows[reply->count++].values, values, size);
+    if (reply->rows == NULL && spare_count > 0) {
+        *reply = spares[--spare_count];
+    }
+    if (reply->count == reply->room) {
+        reply->room = 2 * reply->room + 8;
+        reply->rows = allocated(reallocarray(reply->rows, reply->room, sizeof *reply->rows));
+    }
+    struct reply_row *row = &reply->rows[reply->count++];
+    row->step = query->step;
+    memcpy(row->values, values, size);
+}
+
+void reply_free(struct reply *reply)
+{
+    if (reply->rows != NULL && spare_count < COUNT_OF(spares)) {
+        spares[spare_count++] = (struct reply){0, reply->room, reply->rows};
+    } else {
+        free(reply->rows);
+    }
 }
 
 /* ---- Which row a statement names ------------------------------------------------------------- */
 
-static int of_tag(const struct query *query)
+int of_tag(const struct query *query)
 {
     return tag_key(world_tag_named(ARGUMENT(1).text));
 }
@@ -39,13 +50,15 @@ static int of_mark(const struct query *query)
     return mark_key(world_tag_named(ARGUMENT(1).text), ARGUMENT(2).number);
 }
 
-static int of_worker(const struct query *query)
+int of_worker(const struct query *query)
 {
     return worker_key(ARGUMENT(2).number);
 }
 
-static const char *const meta_names[] = {META_LAYOUT, META_SECRET, META_IDENTITY, META_LANES,
-                                         META_EDIT};
+static const char *const meta_names[] = {
+    META_LAYOUT,    META_SECRET,    META_IDENTITY,  META_LANES,     META_ORIGIN,    META_EDIT,
+    META_OWNER "0", META_OWNER "1", META_OWNER "2", META_OWNER "3", META_OWNER "4", META_OWNER "5",
+    META_OWNER "6", META_OWNER "7", META_OWNER "8", META_OWNER "9"};
 
 static int of_meta(const struct query *query)
 {
@@ -103,11 +116,15 @@ static void open_in_epoch(const struct query *query)
                     row->store.site == session->site;
 }
 
-static void open_in_lanes(const struct query *query)
+static enum store_fault open_in_lanes(const struct query *query)
 {
+    if (!session_share_lanes(query->session)) {
+        return STORE_BUSY;
+    }
     open_in_epoch(query);
     const struct row *row = session_read(query->session, LANES_KEY);
     query->session->open &= row->exists && strcmp(row->text, ARGUMENT(2).text) == 0;
+    return STORE_FINE;
 }
 
 static void read_open(const struct query *query)
@@ -117,7 +134,7 @@ static void read_open(const struct query *query)
 
 static void read_meta(const struct query *query)
 {
-    for (int key = LAYOUT_KEY; key <= EDIT_KEY; key++) {
+    for (int key = LAYOUT_KEY; key < FIRST_RULE_KEY; key++) {
         const struct row *row = session_read(query->session, key);
         if (row->exists) {
             ANSWER(TEXT(meta_names[key - LAYOUT_KEY]), TEXT(row->text));
@@ -141,6 +158,10 @@ static void read_tag(const struct query *query, int tag)
         ANSWER(TEXT(tag_names[tag]), NUMBER(row->max_id), NUMBER(row->step), NUMBER(0),
                MARK_VALUES((struct mark){0}), held);
     }
+    for (; query->step->statement == SQL_READ_TAGS_AND_RULES && before < query->reply->count;
+         before++) {
+        query_put_rule(query, tag, &query->reply->rows[before].values[RULE_COLUMN]);
+    }
 }
 
 static void read_tags(const struct query *query)
@@ -149,8 +170,7 @@ static void read_tags(const struct query *query)
         const char *name = ARGUMENT(1).list[i].text;
         report.totals.rows_read++;
         if (world_is_filler(name)) {
-            ANSWER(TEXT(name), NUMBER(1), NUMBER(1), NUMBER(0), MARK_VALUES((struct mark){0}),
-                   NUMBER(0));
+            ANSWER(TEXT(name), NUMBER(1), NUMBER(1), [COLUMNS_MAX - 1] = TEXT(NULL));
         } else {
             read_tag(query, world_tag_named(name));
         }
@@ -255,6 +275,18 @@ static bool put_meta(const struct query *query, struct row *row)
     return true;
 }
 
+static bool keep_row(const struct query *query, struct row *row)
+{
+    (void)query, (void)row;
+    return true;
+}
+
+static bool put_owner(const struct query *query, struct row *row)
+{
+    const struct row *lanes = session_read(query->session, LANES_KEY);
+    return lanes->exists && strcmp(lanes->text, ARGUMENT(3).text) == 0 && put_meta(query, row);
+}
+
 static bool change_lanes(const struct query *query, struct row *row)
 {
     const bool met = strcmp(row->text, ARGUMENT(2).text) == 0;
@@ -269,16 +301,20 @@ static bool move_max_id(const struct query *query, struct row *row)
     return met;
 }
 
-static bool merge_mark(const struct query *query, struct row *row)
+static bool put_mark(const struct query *query, struct row *row)
 {
     row->mark.high_water = larger(row->mark.high_water, ARGUMENT(3).number);
+    row->mark.stride = ARGUMENT(4).number;
     return true;
 }
 
-static bool put_mark(const struct query *query, struct row *row)
+static bool merge_mark(const struct query *query, struct row *row)
 {
-    row->mark.stride = ARGUMENT(4).number;
-    return merge_mark(query, row);
+    const int64_t stride = row->exists ? row->mark.stride : INT64_MIN;
+    put_mark(query, row);
+    row->mark.stride = larger(row->mark.stride, stride);
+    row->mark.drop_below = larger(row->mark.drop_below, ARGUMENT(3).number);
+    return true;
 }
 
 static bool merge_max_id(const struct query *query, struct row *row)
@@ -370,23 +406,7 @@ static bool put_rate(const struct query *query, struct row *row)
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
-enum verb {
-    PLAIN,
-    RESERVING,
-    UPDATE, /* or lock */
-    INSERT_IGNORE,
-    INSERT_OR_UPDATE,
-};
-
-static const struct meaning {
-    bool known, if_open;
-    enum verb verb;
-    int (*key)(const struct query *query);
-    bool (*on_row)(const struct query *query, struct row *row);
-    void (*plain)(const struct query *query);
-} meanings[SQL_COMMON_COUNT] = {
-#define ALWAYS true, false
-#define IF_OPEN true, true
+static const struct meaning meanings[SQL_COMMON_COUNT] = {
     [SQL_BEGIN] = {ALWAYS, PLAIN},
     [SQL_BEGIN_READING] = {ALWAYS, PLAIN},
     [SQL_PROBE_TABLES] = {ALWAYS, PLAIN},
@@ -396,12 +416,13 @@ static const struct meaning {
     [SQL_READ_META] = {ALWAYS, PLAIN, .plain = read_meta},
     [SQL_READ_TAGS] = {ALWAYS, PLAIN, .plain = read_tags},
     [SQL_READ_TAGS_AND_RULES] = {ALWAYS, PLAIN, .plain = read_tags},
-    [SQL_EXPIRE_RECEIPTS] = {IF_OPEN, PLAIN},
     [SQL_READ_SPANS] = {ALWAYS, PLAIN, .plain = read_spans},
     [SQL_FIND_SITE] = {ALWAYS, PLAIN, .plain = find_site},
     [SQL_OPEN_IN_EPOCH] = {ALWAYS, PLAIN, .plain = open_in_epoch},
-    [SQL_OPEN_IN_LANES] = {ALWAYS, PLAIN, .plain = open_in_lanes},
-    [SQL_LOCK_LANES] = {IF_OPEN, PLAIN},
+    [SQL_OPEN_IN_LANES] = {ALWAYS, PLAIN, .locking = open_in_lanes},
+    [SQL_LOCK_LANES] = {IF_OPEN, UPDATE, of_lanes, .on_row = keep_row},
+    [SQL_LOCK_META] = {ALWAYS, PLAIN, .plain = read_meta},
+    [SQL_OFFER_OWNER] = {IF_OPEN, INSERT_IGNORE, of_meta, .on_row = put_owner},
     [SQL_CHANGE_LANES] = {IF_OPEN, UPDATE, of_lanes, .on_row = change_lanes},
     [SQL_READ_STANDING] = {ALWAYS, PLAIN, .plain = read_standing},
     [SQL_LIST_NODES] = {ALWAYS, PLAIN, .plain = list_nodes},
@@ -443,10 +464,10 @@ static enum store_fault run_on_row(const struct query *query, const struct meani
         return STORE_BUSY;
     }
     struct row changed = *row;
-    changed.exists = true;
     if (meaning->verb != (row->exists ? INSERT_IGNORE : UPDATE) &&
         meaning->on_row(query, &changed)) {
         *row = changed;
+        row->exists = true;
         query->step->matched = 1;
     }
     return STORE_FINE;
@@ -455,10 +476,12 @@ static enum store_fault run_on_row(const struct query *query, const struct meani
 enum store_fault query_run(struct session *session, struct step *step, struct reply *reply)
 {
     const struct meaning *meaning = &meanings[step->statement];
+    meaning = meaning->known ? meaning : &keyed_meanings[step->statement];
+    meaning = meaning->known ? meaning : &carrying_meanings[step->statement];
     expect(meaning->known, "the simulator lacks statement %d", step->statement);
     step->matched = 0;
     const struct query query = {session, step, reply};
-    if (step->statement == SQL_BEGIN && world.config.db.embedded) {
+    if (step->statement == SQL_BEGIN && database_is_embedded(session->database)) {
         return session_lock(session, FILE_KEY) != NULL ? STORE_FINE : STORE_DOWN;
     }
     if (meaning->if_open && !session->open) {
@@ -473,5 +496,5 @@ enum store_fault query_run(struct session *session, struct step *step, struct re
     if (meaning->plain != NULL) {
         meaning->plain(&query);
     }
-    return STORE_FINE;
+    return meaning->locking != NULL ? meaning->locking(&query) : STORE_FINE;
 }

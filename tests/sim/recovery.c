@@ -7,6 +7,9 @@
 #include "tests/sim/losses.h"
 #include "tests/sim/network.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
+#include "tests/sim/sales.h"
+#include "tests/sim/splits.h"
 
 /* The time within which a deleted or advanced tag is promised to take effect. */
 #define NOTICE_US (5 * SECOND_US)
@@ -17,44 +20,52 @@
 #define OPENING_US (20 * SECOND_US)
 #define POLL_US (200 * MILLISECOND_US)
 
-static bool may_be_renamed(int tag, int digits)
+static bool may_be_renamed(const struct row *rows, int tag, int digits)
 {
     const int other = 1 - tag;
-    return !primary.rows[tag_key(other)].exists && primary.rows[mark_key(other, digits)].exists &&
-           !primary.rows[mark_key(tag, digits)].exists;
+    return !rows[tag_key(other)].exists && rows[mark_key(other, digits)].exists &&
+           !rows[mark_key(tag, digits)].exists;
 }
 
-static bool is_spent(int tag, int digits)
+static bool is_spent(const struct database *database, int tag, int digits)
 {
+    const struct row *rows = database->rows;
     const int64_t next_plain =
-        larger(primary.rows[tag_key(tag)].max_id, primary.rows[mark_key(tag, 0)].mark.high_water);
+        larger(rows[tag_key(tag)].max_id, rows[mark_key(tag, 0)].mark.high_water);
     if (digits == 0) {
-        return next_plain == INT64_MAX;
+        return !rules_leave_room(database, tag, database_lanes(database), next_plain, 1);
     }
     const int64_t smallest = power_of_ten(digits - 1);
     return next_plain > smallest ||
-           primary.rows[mark_key(tag, digits)].mark.high_water > 9 * smallest;
+           lanes_stretch(database_lanes(database),
+                         larger(rows[mark_key(tag, digits)].mark.high_water, 1), 1)
+                   .first > 9 * smallest;
 }
 
 static void check_tag(const struct host *host, leaf_mode mode, int tag, int digits)
 {
     const struct request *request =
         request_and_wait(host, (struct request){mode, tag, digits, .count = 1});
-    const leaf_status status = request->status;
-    if (!primary.rows[tag_key(tag)].exists) {
+    const struct row *rows = host->database->rows;
+    const leaf_status status = request->status, refusal = rules_refusal(host->database, tag, mode);
+    if (!rows[tag_key(tag)].exists) {
         expect(status == LEAF_UNKNOWN_TAG, "#%d does not find its tag deleted", request->number);
+    } else if (refusal != LEAF_OK) {
+        expect(status == refusal, "#%d does not keep to its tag's rule", request->number);
     } else if (status == LEAF_OK && mode == LEAF_OPAQUE) {
-        expect(primary.rows[SECRET_KEY].exists, "the opaque key has not been put back");
-        answers_expect_key(request, primary.rows[SECRET_KEY].text);
+        expect(rows[SECRET_KEY].exists, "the opaque key has not been put back");
+        answers_expect_key(request, rows[SECRET_KEY].text);
     } else if (status == LEAF_OK) {
-        expect(request->first_id >= primary.rows[mark_key(tag, 0)].mark.drop_below,
+        expect(request->first_id >= rows[mark_key(tag, 0)].mark.drop_below,
                "#%d is below where its tag was advanced to", request->number);
+        expect(request->first_id <= rules_max(host->database, tag), "#%d is past its tag's max",
+               request->number);
     } else {
         bool two_keys = mode == LEAF_OPAQUE && world.company == FORGETFUL &&
-                        primary.rows[SECRET_KEY].exists && losses_only_secret() == NULL;
+                        rows[SECRET_KEY].exists && losses_only_secret() == NULL;
         expect(status == LEAF_EXHAUSTED
-                   ? is_spent(tag, digits)
-                   : two_keys || (mode == LEAF_OPAQUE && may_be_renamed(tag, digits)),
+                   ? is_spent(host->database, tag, digits)
+                   : two_keys || (mode == LEAF_OPAQUE && may_be_renamed(rows, tag, digits)),
                "#%d is refused although the faults have stopped", request->number);
     }
 }
@@ -72,7 +83,8 @@ static bool may_lack_snowflakes(const struct host *host)
         return false;
     }
     for (int64_t worker = layout->lease_from; worker <= world_top_worker(); worker++) {
-        if (primary.rows[worker_key(worker)].until_ms <= clock_ms - layout->tick_ms) {
+        if (lanes_have(database_lanes(host->database), leaf_lane_of_worker(worker)) &&
+            host->database->rows[worker_key(worker)].until_ms <= clock_ms - layout->tick_ms) {
             return false;
         }
     }
@@ -101,7 +113,9 @@ static void check_memory(const struct host *host)
     expect(!witness->has_secret || host->folder->secret[0] != '\0',
            "%s has not saved the opaque key", host->process->name);
     expect(!witness->owes_report, "%s has not logged the loss of its commit", host->process->name);
-    for (int tag = 0; tag < world.tags; tag++) {
+    expect(!witness->knows_split || host->folder->foreign_lanes != 0, "%s has not saved the lanes",
+           host->process->name);
+    for (int tag = 0; tag < TAGS_MAX; tag++) {
         for (int digits = 0; digits < WIDTHS; digits++) {
             const int64_t shown = witness->marks[tag][digits];
             expect(host->folder->floors[tag][digits].high_water >= shown,
@@ -128,19 +142,32 @@ static void check_host(void *argument)
 }
 
 /* Does what the nodes ask of an operator, and returns whether there is nothing to wait for. */
-static bool attend(void)
+static bool attend_store(const struct database *database)
 {
-    const struct row *row = &primary.rows[STORE_KEY];
+    const struct row *rows = database->rows, *row = &rows[STORE_KEY];
     bool doubted = row->store.phase == PHASE_DOUBTED;
-    for (int key = FIRST_MARK_KEY; key < FIRST_WORKER_KEY; key++) {
-        doubted |= primary.rows[key].mark.stride < 0 && row->store.phase == PHASE_OPEN &&
-                   primary.rows[tag_key((key - FIRST_MARK_KEY) / WIDTHS)].exists;
+    for (int key = FIRST_MARK_KEY; key < FIRST_COUNTER_KEY; key++) {
+        const int tag = (key - FIRST_MARK_KEY) / WIDTHS;
+        doubted |= rows[key].mark.stride < 0 && row->store.phase == PHASE_OPEN &&
+                   rows[tag_key(tag)].exists && !rules_have_stopped(database, tag);
     }
     if (doubted) {
-        edit_to_resume(true);
+        edit_to_resume(database, true);
     }
-    return faults_mend() && !doubted && row->store.phase == PHASE_OPEN &&
-           row->store.site == primary.site;
+    return !doubted && row->store.phase == PHASE_OPEN && row->store.site == database->site;
+}
+
+static bool attend(void)
+{
+    bool well = rules_mend();
+    well = attend_store(&primary) && splits_mend() && well;
+    for (int i = 0; i < world.hosts; i++) {
+        if (hosts[i].database == &offshoot) {
+            well = attend_store(&offshoot) && well;
+            break;
+        }
+    }
+    return faults_mend() && well;
 }
 
 void recovery_check(void)
@@ -164,4 +191,5 @@ void recovery_check(void)
     while (checking > 0) {
         fiber_sleep(50 * MILLISECOND_US);
     }
+    sales_finish();
 }

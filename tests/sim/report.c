@@ -17,6 +17,7 @@ const char *const cause_texts[CAUSE_COUNT] = {
     [CAUSE_WORKER] = "a lost lease or claim was taken while its holder was away",
     [CAUSE_RELEASED_PIN] = "a folder whose pin had passed on started without the store",
     [CAUSE_KEY] = "the opaque key was lost while all who had it were away",
+    [CAUSE_LANES] = "a split was lost while all who knew of it were away",
 };
 
 __attribute__((format(printf, 2, 0))) static void print(FILE *to, const char *format,

@@ -18,6 +18,7 @@ enum cause {
     CAUSE_WORKER,
     CAUSE_RELEASED_PIN,
     CAUSE_KEY,
+    CAUSE_LANES,
     CAUSE_COUNT,
 };
 
@@ -30,6 +31,7 @@ struct report {
     struct totals {
         int64_t schedules, simulated_us, requests, refusals, ids, waived_ids[CAUSE_COUNT];
         int64_t faults, mishaps, doubtful_commits, losses, holds, skips, doubts, rows_read;
+        int64_t sales, repeats, gapless_counters, splits, killed_splits, offshoot_ids;
     } totals; /* of all runs so far */
 };
 

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "tests/sim/answers.h"
 #include "tests/sim/report.h"
+#include "tests/sim/sales.h"
 
 #include <string.h>
 
@@ -14,6 +15,7 @@ enum {
 };
 
 static struct request requests[REQUESTS_MAX];
+static leaf_form forms[REQUESTS_MAX];
 static int sent;
 
 static const char *const mode_names[LEAF_MODE_COUNT] = {
@@ -39,13 +41,26 @@ static void take_answer(void *context, const leaf_ids *ids, const leaf_error *er
     expect(now_us() <= larger(request->sent_us + world.config.timeout_ms * MILLISECOND_US,
                               request->process->paused_until_us + RESUMING_US),
            "#%d is answered after its timeout", request->number);
-    if (ids != NULL) {
+    if (ids != NULL && request->sale != NULL) {
+        sales_check_ids(request, *ids);
+    } else if (ids != NULL) {
         answers_check_ids(request, *ids);
     } else {
         report.totals.refusals++;
         trace("#%d is refused: %s", request->number, error->message);
         answers_check_refusal(request);
     }
+}
+
+/* Returns NULL if it has none. */
+static const leaf_details *complete_details(struct request *request)
+{
+    leaf_details *details = &request->details;
+    details->form = request->spelled ? &forms[request->number] : NULL;
+    details->key_length = details->key != NULL ? strlen(details->key) : 0;
+    details->idempotency_key_length =
+        details->idempotency_key != NULL ? strlen(details->idempotency_key) : 0;
+    return request->spelled || request->sale != NULL ? details : NULL;
 }
 
 const struct request *request_send(const struct host *host, struct request unsent)
@@ -66,9 +81,13 @@ const struct request *request_send(const struct host *host, struct request unsen
     leaf_ids ids;
     leaf_error error;
     fiber_self()->process = host->process;
-    trace("#%d asks for %" PRId64 " %s %s/%d", request->number, request->count,
-          mode_names[request->mode], request->mode < LEAF_SNOWFLAKE ? tag : "-", request->digits);
-    leaf_status status = leaf_take(host->process->node, &asked, &ids, &error);
+    trace("#%d asks for %" PRId64 " %s %s/%d %s %s", request->number, request->count,
+          request->spelled ? "spelled" : mode_names[request->mode],
+          request->mode < LEAF_SNOWFLAKE ? tag : "-", request->digits,
+          unsent.details.key != NULL ? unsent.details.key : "",
+          unsent.details.idempotency_key != NULL ? unsent.details.idempotency_key : "");
+    leaf_status status =
+        leaf_take_with(host->process->node, &asked, complete_details(request), &ids, &error);
     if (status != LEAF_PENDING) {
         take_answer(request, status == LEAF_OK ? &ids : NULL, status == LEAF_OK ? NULL : &error);
     }
@@ -78,7 +97,11 @@ const struct request *request_send(const struct host *host, struct request unsen
 
 const struct request *request_and_wait(const struct host *host, struct request unsent)
 {
-    const struct request *request = request_send(host, unsent);
+    return request_await(request_send(host, unsent));
+}
+
+const struct request *request_await(const struct request *request)
+{
     for (int64_t wait_us = MILLISECOND_US; request->status == LEAF_PENDING;
          wait_us += wait_us / 2) {
         expect(wait_us < 10 * SECOND_US, "#%d is not answered", request->number);

@@ -9,6 +9,9 @@ struct request {
     leaf_mode mode;
     int tag, digits;
     int64_t count;
+    bool spelled;         /* by the tag's rule, which then chooses the mode */
+    leaf_details details; /* but for the lengths and the form */
+    struct sale *sale;    /* for a sold tag */
 
     struct process *process;
     int number;
@@ -24,6 +27,7 @@ void requests_init(void);
  */
 const struct request *request_send(const struct host *host, struct request unsent);
 const struct request *request_and_wait(const struct host *host, struct request unsent);
+const struct request *request_await(const struct request *request);
 
 /* Once every node has closed. */
 void requests_expect_all_answered(void);

@@ -53,7 +53,8 @@ static enum store_fault raise_mark(struct session *session, struct step *step, i
     if (first > INT64_MAX - TERM(SIZE)) {
         return STORE_REJECTED;
     }
-    session_grant(session, mark_key(tag, TERM(DIGITS)), (leaf_range){first, first + TERM(SIZE)});
+    const int key = mark_key(tag, TERM(DIGITS));
+    session_grant(session, key, key, (leaf_range){first, first + TERM(SIZE)});
     mark->mark.stride = TERM(SIZE) == 0 && mark->exists ? mark->mark.stride : TERM(STRIDE);
     mark->exists = true;
     mark->mark.high_water = first + TERM(SIZE);

@@ -8,7 +8,10 @@
 #include "tests/sim/network.h"
 #include "tests/sim/recovery.h"
 #include "tests/sim/report.h"
+#include "tests/sim/rules.h"
+#include "tests/sim/sales.h"
 #include "tests/sim/spaces.h"
+#include "tests/sim/splits.h"
 
 #define FAULTS_UNTIL_US (7 * SECOND_US)
 
@@ -23,6 +26,7 @@ static struct request any_request(leaf_mode mode)
     } else if (mode != LEAF_UUID7 && one_in(6)) {
         request.count = 1 + dice_below(mode == LEAF_SNOWFLAKE ? 60 : 300);
     }
+    request.spelled = world.ruled && mode == LEAF_SEGMENT && request.tag == RULED_TAG && one_in(2);
     return request;
 }
 
@@ -62,10 +66,39 @@ static void run_java_leaf(void *unused)
     }
 }
 
+static void make_sales(void *unused)
+{
+    (void)unused;
+    while (now_us() < FAULTS_UNTIL_US) {
+        for (int64_t left = 1 + dice_below(6); left > 0; left--) {
+            sales_act();
+            if (one_in(2)) {
+                fiber_sleep(dice_below(3 * world.latency_us));
+            }
+        }
+        fiber_sleep(dice_below(800 * MILLISECOND_US));
+    }
+}
+
+static void split_store(void *unused)
+{
+    (void)unused;
+    fiber_sleep(dice_below(2 * SECOND_US));
+    splits_keep_trying(FAULTS_UNTIL_US);
+}
+
 static void random_script(void)
 {
     for (int i = 0; i < world.hosts; i++) {
-        hosts[i].pin = one_in(4) ? i : -1;
+        hosts[i].pin = one_in(lanes_have(world.given_lanes, i) ? 12 : 4) ? i : -1;
+        /* So that midnight comes to each at another moment. */
+        hosts[i].wall_error_us = world.ruled && one_in(2) ? -dice_below(5 * SECOND_US) : 0;
+    }
+    if (world.ruled) {
+        fiber_start("sales", NULL, make_sales, NULL);
+    }
+    if (world.given_lanes != 0) {
+        fiber_start("split", NULL, split_store, NULL);
     }
     fiber_start("caller", NULL, call_nodes, NULL);
     if (world.company == JAVA_LEAF) {
@@ -95,7 +128,10 @@ static void run(uint64_t seed, void (*make_world)(void), void (*script)(void))
     answers_init();
     requests_init();
     hosts_init();
+    sales_init();
+    splits_init();
     edits_add_tags();
+    rules_init();
     database_copy(&replica, &primary);
 
     report.totals.simulated_us += fibers_run(run_and_stop, (void *)&script);

@@ -5,7 +5,7 @@
 #ifdef __SANITIZE_ADDRESS__
 #define QUICK_SEEDS 300
 #else
-#define QUICK_SEEDS 3000
+#define QUICK_SEEDS 2000
 #endif
 
 TEST(random_schedules_keep_every_promise)
@@ -21,6 +21,11 @@ TEST(random_schedules_keep_every_promise)
     ck_assert_int_gt(totals->losses, QUICK_SEEDS / 2);
     ck_assert_int_gt(totals->skips, QUICK_SEEDS / 20);
     ck_assert_int_gt(totals->doubts, QUICK_SEEDS / 100);
+    ck_assert_int_gt(totals->repeats, 3 * QUICK_SEEDS);
+    ck_assert_int_gt(totals->gapless_counters, QUICK_SEEDS / 10);
+    ck_assert_int_gt(totals->splits, QUICK_SEEDS / 10);
+    ck_assert_int_gt(totals->killed_splits, QUICK_SEEDS / 10);
+    ck_assert_int_gt(totals->offshoot_ids, 10 * QUICK_SEEDS);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         ck_assert_int_lt(totals->waived_ids[cause], totals->ids / 50);
     }

@@ -1,10 +1,11 @@
-# The simulator: the real node and ledger, with tests/sim in place of the system, folder and drivers.
+# The simulator: the real node and ledger, with tests/sim in place of the system, zones, folder and drivers.
 SEED  ?= 1
 SEEDS ?= 1000000
 
-SIM_PRODUCT := $(wildcard $(patsubst %,core/%/*.c,base ids settings runtime store counters snowflake \
-                 membership node)) $(patsubst %,core/%.c,admin/counters admin/listing admin/rules \
-                 admin/store admin/stores folder/home system/fork_guard)
+SIM_PRODUCT := $(filter-out core/ids/zone.c,$(wildcard $(patsubst %,core/%/*.c,base ids settings \
+                 runtime store counters snowflake membership node))) \
+               $(patsubst %,core/admin/%.c,carry counters insert_tags listing rules split split_checks \
+                 store stores) core/folder/home.c core/system/fork_guard.c
 SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \
                  $(filter-out %/main.c %_test.c,$(wildcard tests/sim/*.c)))
 SIM_MAIN    := $(call objects,tests/sim/main.c)

@@ -10,6 +10,7 @@
 
 enum {
     UUIDS = LAYOUT_KEY,
+    TEXTS,
     SPACE_COUNT
 };
 
@@ -32,6 +33,11 @@ struct space *space_of_uuids(void)
     return &spaces[UUIDS];
 }
 
+struct space *space_of_texts(void)
+{
+    return &spaces[TEXTS];
+}
+
 /* Shortens `run` to a start that is either waived for one cause or not at all, and says which. */
 static enum cause first_piece(const struct space *space, leaf_range *run)
 {
@@ -51,7 +57,8 @@ static size_t place_of(const struct space *space, leaf_range run)
 {
     size_t at = space->count;
     for (; at > 0 && space->runs[at - 1].end > run.first; at--) {
-        expect(space->runs[at - 1].first >= run.end, "ID %" PRId64 " is issued twice",
+        expect(space->runs[at - 1].first >= run.end, "%s %" PRId64 " is issued twice",
+               space == &spaces[TEXTS] ? "the text with hash" : "ID",
                larger(run.first, space->runs[at - 1].first));
     }
     return at;
@@ -68,8 +75,9 @@ static void insert(struct space *space, leaf_range run)
     space->runs[at] = run;
 }
 
-void space_add(struct space *space, leaf_range run)
+bool space_add(struct space *space, leaf_range run)
 {
+    bool whole = true;
     report_digest((uint64_t)run.first);
     for (leaf_range piece = run; piece.first < run.end; piece = (leaf_range){piece.end, run.end}) {
         const enum cause cause = first_piece(space, &piece);
@@ -77,8 +85,10 @@ void space_add(struct space *space, leaf_range run)
             insert(space, piece);
         } else {
             report.totals.waived_ids[cause] += piece.end - piece.first;
+            whole = false;
         }
     }
+    return whole;
 }
 
 void space_expect_unissued(const struct space *space, leaf_range run)

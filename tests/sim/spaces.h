@@ -22,9 +22,12 @@ void spaces_init(void);
 struct space *space_of_row(int key);
 struct space *space_of_uuids(void);
 
-/* It is a violation if any of the run is there already, and is not waived. The second only looks.
- */
-void space_add(struct space *space, leaf_range run);
+/* Of the hashes of IDs as text. */
+struct space *space_of_texts(void);
+
+/* It is a violation if any of the run is there already, and is not waived. The first returns
+ * whether none is waived, and the second only looks. */
+bool space_add(struct space *space, leaf_range run);
 void space_expect_unissued(const struct space *space, leaf_range run);
 
 /* Lets the IDs of a range repeat. */

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A look-up that a slow disk has held up may bring an older rule back, until the next audit. */
+#define HEEDING_US (1200 * MILLISECOND_US)
+
 static void note_mark(struct witness *witness, const struct reply_row *row)
 {
     const struct value *read = row->values, *terms = row->step->arguments;
@@ -36,6 +39,8 @@ void witness_note_reply(const struct session *session, const struct reply *reply
 {
     struct witness *witness = &session->process->witness;
     witness->last_commit = larger(witness->last_commit, session->signed_commit);
+    witness->knows_split |=
+        session->signed_commit > 0 && session->lanes != ALL_LANES && session->lanes != 0;
     for (const struct reply_row *row = reply->rows; row < reply->rows + reply->count; row++) {
         if (row->step->statement == SQL_READ_STANDING) {
             note_standing(session->process, row->values);
@@ -46,6 +51,33 @@ void witness_note_reply(const struct session *session, const struct reply *reply
             note_mark(witness, row);
         }
     }
+}
+
+void witness_note_rules(struct process *process, const struct reply *reply)
+{
+    for (const struct reply_row *row = reply->rows; world.ruled && row < reply->rows + reply->count;
+         row++) {
+        /* A skip reads them too, but heeds them no further. */
+        if (row->step->statement == SQL_READ_TAGS_AND_RULES && row->step->on_row != NULL &&
+            strcmp(fiber_self()->name, "leaf-contact") != 0) {
+            struct told_max *told = &process->witness.maxes[world_tag_named(row->values[0].text)];
+            const int64_t max = row->values[RULE_COLUMN + 2].number;
+            const int64_t last = max > 0 ? max : INT64_MAX;
+            if (last != told->latest) {
+                *told = (struct told_max){last, larger(told->former, told->latest), now_us()};
+            }
+        }
+    }
+}
+
+int64_t witness_max(const struct process *process, int tag, int64_t sent_us)
+{
+    const struct told_max *told = &process->witness.maxes[tag];
+    if (told->latest == 0) {
+        return INT64_MAX;
+    }
+    const bool heeded = sent_us > larger(told->changed_us, process->troubled_until_us) + HEEDING_US;
+    return heeded ? told->latest : larger(told->latest, told->former);
 }
 
 void witness_note_error(struct process *process, const char *message)

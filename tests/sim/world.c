@@ -9,7 +9,7 @@
 #define LEAF_EPOCH_MS INT64_C(1288834974657)
 
 struct world world;
-const char *const tag_names[TAGS_MAX] = {"order", "user"};
+const char *const tag_names[TAGS_MAX] = {"order", "user", "voucher", "waybill"};
 
 /* Bits of time, datacenter, worker and sequence; epoch; tick; lease_from. */
 static const struct layout layouts[] = {
@@ -60,13 +60,22 @@ void world_make_random(void)
     world_make_plain();
     choose_settings(&world.config);
     world.hosts = (int)PICK(2, 2, 3, 3, HOSTS_MAX);
-    world.tags = (int)PICK(1, TAGS_MAX);
+    world.tags = (int)PICK(1, FIRST_SOLD_TAG);
     world.company = (enum company)PICK(ALONE, ALONE, JAVA_LEAF, FORGETFUL, FORGETFUL);
     world.config.db.embedded = world.company == ALONE && one_in(4);
     world.myisam = !world.config.db.embedded && world.company != FORGETFUL && one_in(4);
     world.shared_folder = world.config.db.embedded || one_in(4);
     world.latency_us = PICK(300, 3000, 30000);
     world.mishap_odds = PICK(15, 50, 200);
+    world.ruled = one_in(2);
+    world.all_retry = one_in(2);
+    if (world.company != JAVA_LEAF && one_in(3)) {
+        static const char *const lists[] = {"1,3,5,7,9", "1,3,5,7,9", "1-2,4,7", "1-6", "5-6,9"};
+        world.given_lanes = lanes_read(lists[dice_below(COUNT_OF(lists))]);
+        /* Or its sixty calls would hardly ever get through. */
+        world.latency_us = PICK(300, 3000);
+        world.mishap_odds = PICK(50, 200);
+    }
 
     char layout[LAYOUT_TEXT_SIZE];
     if (report.trace != NULL) {

@@ -2,14 +2,19 @@
 #ifndef SIM_WORLD_H
 #define SIM_WORLD_H
 
+#include "ids/lanes.h"
 #include "settings/settings.h"
 
 enum {
     HOSTS_MAX = 4,
-    TAGS_MAX = 2,
+    RULED_TAG = 1,      /* the second of the tags that are asked in every mode may have a rule */
+    FIRST_SOLD_TAG = 2, /* from here on they always do, and only sales.h asks for them */
+    TAGS_MAX = 4,
     WIDTHS = LEAF_DIGITS_MAX + 1, /* a tag's counters, by their digits; 0 is the plain one */
     LEASES_MAX = 32,              /* workers from lease_from up */
     NODES_MAX = 40,               /* that a store ever lists */
+    COUNTERS_MAX = 48,            /* rows of leaf_counter */
+    SALES_MAX = 40,               /* and so receipts */
 };
 
 #define START_MS INT64_C(1800000000000) /* the true Unix time at the start */
@@ -24,6 +29,10 @@ enum company {
 struct world {
     struct config config;
     int hosts, tags;
+    const struct numbering *numberings[TAGS_MAX]; /* of the sold tags; NULL for no such tag */
+    bool ruled;                                   /* rules are edited, and sales are made */
+    bool all_retry;                               /* every sale has an idempotency key */
+    lane_set given_lanes;                         /* to the offshoot; 0 if it is never split off */
     enum company company;
     bool myisam;         /* leaf_alloc takes no locks, and its writes are never rolled back */
     bool shared_folder;  /* among all hosts */
