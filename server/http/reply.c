@@ -7,8 +7,9 @@
 #include <sys/param.h>
 
 enum {
-    /* The most that is held for a caller, and written for one before the others get their turn. */
-    CHUNK_BYTES = 64 * 1024,
+    /* The most that is held for a caller, and written for one before the others get their turn.
+     * With its headers it fits the kernel's largest packet, where 64 KiB would need a second. */
+    CHUNK_BYTES = 63 * 1024,
     /* Short answers wait for a turn of every long one, so beside them the turns are brief. */
     BRIEF_CHUNK_BYTES = 12 * 1024,
     BRIEF_FOR_MS = 10,
