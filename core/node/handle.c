@@ -30,20 +30,27 @@ static void keep_tag(leaf_handle *handle)
     runtime_unlock(&node->runtime);
 }
 
+/* Out of line, so that a snowflake does not pay for the copy. */
+__attribute__((noinline)) static bool take_from_kept_tag(leaf_handle *handle, int64_t count,
+                                                         leaf_ids *ids)
+{
+    leaf_request request = handle->request;
+    request.count = count;
+    struct tag *tag = handle->kept_tag;
+    return tag != NULL && counters_take_from(tag, &request, ids);
+}
+
 /* The handle's request is checked already, so the part that serves it can be asked directly. */
 static bool take_at_once(leaf_handle *handle, int64_t count, leaf_ids *ids)
 {
     if (node_is_inherited(handle->node) || count < 1 || count > LEAF_COUNT_MAX) {
         return false;
     }
-    leaf_request request = handle->request;
-    ids->mode = request.mode;
-    ids->digits = request.digits;
-    ids->count = request.count = count;
-    struct tag *tag = handle->kept_tag;
-    return request.mode == LEAF_SNOWFLAKE
-               ? snowflake_take_at_once(handle->node->snowflake, count, ids)
-               : tag != NULL && counters_take_from(tag, &request, ids);
+    ids->mode = handle->request.mode;
+    ids->digits = handle->request.digits;
+    ids->count = count;
+    return ids->mode == LEAF_SNOWFLAKE ? snowflake_take_at_once(handle->node->snowflake, count, ids)
+                                       : take_from_kept_tag(handle, count, ids);
 }
 
 static leaf_status take(leaf_handle *handle, leaf_mode mode, int64_t count, leaf_ids *ids,

@@ -9,7 +9,7 @@
 /* A system call for each UUID would cost more than all the rest of it, so each thread stretches a
  * seed from the kernel into a pool, with AES in counter mode. */
 struct pool {
-    unsigned char bytes[4096];
+    unsigned char bytes[16384];
     size_t left;
     unsigned forks;
 };
