@@ -100,5 +100,5 @@ class MariaDB(Database):
         return int(self.sql("SELECT IFNULL(SUM(rows_read), 0) FROM "
                             f"information_schema.table_statistics WHERE table_schema = '{schema}'"))
 
-    def selects(self) -> int:
-        return int(self.sql("SHOW GLOBAL STATUS LIKE 'Com_select'").split()[1])
+    def status(self, name: str) -> int:
+        return int(self.sql(f"SHOW GLOBAL STATUS LIKE '{name}'").split()[1])

@@ -55,6 +55,7 @@ SUITES: dict[str, dict[str, Section]] = {
         "grid-embedded": matrix.grid_embedded,
         "grid-postgres": matrix.grid_postgres,
         "grid-rules": matrix.grid_rules,
+        "grid-keys": matrix.grid_keys,
         "scaling": matrix.scaling,
         "awkward": matrix.awkward,
         "tags": matrix.many_tags,

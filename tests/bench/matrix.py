@@ -10,7 +10,8 @@ from loads import UNKNOWN_TAGS, beside, library, redis_benchmark, scraper, wrk
 from processes import Server, idle_percent
 from results import Job, Row, Sheet, Target
 from rig import Rig, StoreKind
-from rules import RULES, add_rule
+from rules import KEYED, RULES, add_rule
+from stores import split_store
 from targets import MIB, WIDE_LAYOUT
 
 COUNTS = [1, 37, 1000, 100_000]
@@ -66,6 +67,27 @@ def grid_rules(rig: Rig, sheet: Sheet) -> None:
                        over_network(node, replace(ask, count=count, front=front))
                        for name, ask in asks.items() for front in ("json", "LEAF.NEXT")
                        for count in (1, 37, 100_000)}, stretch=0.3, warm=False)
+
+
+def grid_keys(rig: Rig, sheet: Sheet) -> None:
+    """Few keys and many, on every store, and on a split one
+
+    The counters are made as they are first used."""
+    sheet.repeat = max(1, sheet.repeat // 5)
+    stores = {kind: rig.store(kind) for kind in get_args(StoreKind)} | {"split": split_store(rig)}
+    for name, store in stores.items():
+        rig.add_tag(store, KEYED.tag, "--keyed", start=1)
+        node = rig.leafd(store, redis=True)
+        jobs: dict[str, Job] = {}
+        for among in 10, 1_000_000:
+            for count in 1, 1000:
+                ask = replace(KEYED, count=count)
+                jobs |= {f"{among:,} keys, {name}, {front} ×{count:,}": job for front, job in {
+                    "HTTP": wrk(node, ask, among=among),
+                    "idempotent": wrk(node, ask, among=among, idempotent=True),
+                    "LEAF.NEXT": redis_benchmark(node, replace(ask, front="LEAF.NEXT"), 16, among),
+                }.items()}
+        sheet.measure(jobs, stretch=0.5, warm=False)
 
 
 def tenfold(sheet: Sheet, what: str, unit: str, figures: dict[int, float]) -> None:

@@ -65,7 +65,7 @@ def ratio_of(row: Row) -> str:
 
 
 def target_of(row: Row) -> str:
-    if not row.target:
+    if not row.target or row.target == Target(row.target.name):
         return ""
     least, most = row.target.at_least, row.target.at_most
     sign, bound = ("≤", most) if least is None else ("≥", least)
@@ -127,9 +127,10 @@ def summary(sheets: list[Sheet]) -> str:
             if row.target:
                 rows.setdefault(row.target.name, []).append(row)
     worst = {name: min(alike, key=Row.margin) for name, alike in rows.items()}
-    met = sum(row.verdict() == "met" for row in worst.values())
+    judged = [row.verdict() for row in worst.values() if row.verdict()]
     machines = ", and on ".join(sorted({sheet.machine for sheet in sheets}))
-    return f"Measured on {machines}. {met} of {len(worst)} targets are met.\n\n" + table(
+    tally = f"{judged.count('met')} of {len(judged)} targets are met"
+    return f"Measured on {machines}. {tally}.\n\n" + table(
         ["Measure", "Figure", "Target", "Verdict"],
         [[name, ", ".join(filter(None, [figure_of(row), ratio_of(row)])), target_of(row),
           row.verdict()] for name, row in worst.items()]) * bool(worst)

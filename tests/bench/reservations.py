@@ -37,29 +37,33 @@ def eight_nodes(rig: Rig, sheet: Sheet) -> None:
 def locked_rows(rig: Rig, sheet: Sheet) -> None:
     """A free sequence tag with 8 callers, beside 100 locked tags with one each
 
-    The rows are held in one transaction for 3.5 s. A refusal of the free tag fails the target."""
+    The rows are held in one transaction for 3.5 s. A refusal of the free tag fails the target.
+    1.0.0 has one run."""
     tags = numbered_tags(100)
-    store = rig.store("MariaDB", more_tags=tags)
-    node = rig.leafd(store)
-    first_use(node, range(len(tags)))
-    free = wrk(node, SEQUENCE, 8, may_refuse=True)
-    locked = wrk(node, SEQUENCE, len(tags), among=len(tags), may_refuse=True)
 
-    def want_locked(seconds: float) -> Run:
-        if (run := locked(seconds)).refused < 1:
-            raise Failure("a locked tag gave a sequence ID")
-        return run
+    def jobs(rig: Rig) -> tuple[Job, Job]:
+        store = rig.store("MariaDB", more_tags=tags)
+        node = rig.leafd(store)
+        first_use(node, range(len(tags)))
+        free = wrk(node, SEQUENCE, 8, may_refuse=True)
+        locked = wrk(node, SEQUENCE, len(tags), among=len(tags), may_refuse=True)
 
-    def crowded(seconds: float) -> Run:
-        with rig.database.locking(store.schema, tags):
-            run = beside(free, want_locked)(max(seconds, LOCKED_SECONDS))
-        SEQUENCE.check_http(node)
-        return run
+        def want_locked(seconds: float) -> Run:
+            if (run := locked(seconds)).refused < 1:
+                raise Failure("a locked tag gave a sequence ID")
+            return run
+
+        def crowded(seconds: float) -> Run:
+            with rig.database.locking(store.schema, tags):
+                return beside(free, want_locked)(max(seconds, LOCKED_SECONDS))
+
+        return wrk(node, SEQUENCE, 8), crowded
 
     sheet.repeat = (sheet.repeat + 1) // 2
-    usual, run = sheet.measure({"usual": wrk(node, SEQUENCE, 8), "beside locks": crowded},
-                               warm=False)
+    usual, run = sheet.measure(dict(zip(("usual", "beside locks"), jobs(rig))), warm=False)
     sheet.compare_p99(run, usual, Target("p99 beside locked tags / alone", at_most=2))
+    sheet.runs.append(replace(jobs(rig.released())[1](0), name=f"{RELEASE} beside locks"))
+    sheet.compare_p99(sheet.runs[-1], usual, None)
 
 
 def many(sheet: Sheet) -> range:
@@ -101,21 +105,30 @@ def idle(rig: Rig, sheet: Sheet) -> None:
 
     MariaDB counts the rows read in every table of the store. The tags get 10 s to go idle, and then
     up to a minute, until the rate falls by less than a fifth from one window to the next. The
-    figure is the mean of those two. Flushes are off while the tags get their first reservation."""
+    figure is the mean of those two. Flushes are off while the tags get their first reservation.
+    1.0.0 serves a tenth of the tags, since it would take a minute over all."""
     numbers = many(sheet)
-    store = rig.store("MariaDB", more_tags=numbered_tags(len(numbers)))
-    with rig.database.unflushed():
-        first_use(rig.leafd(store, redis=True), numbers, redis=True)
+    few = numbers[:len(numbers) // 10]
+
+    def serve(rig: Rig, numbers: range) -> Store:
+        store = rig.store("MariaDB", more_tags=numbered_tags(len(numbers)))
+        with rig.database.unflushed():
+            first_use(rig.leafd(store, redis=True), numbers, redis=True)
+        return store
+
+    old, store = serve(rig.released(), few), serve(rig, numbers)
     last_use = time.monotonic()
     time.sleep(IDLE_SECONDS)
     with rig.database.switched("userstat", 1):
         earlier, later = rows_a_second(rig, store), rows_a_second(rig, store)
         while later < 0.8 * earlier and time.monotonic() < last_use + 60:
             earlier, later = later, rows_a_second(rig, store)
+        waited = time.monotonic() - last_use - 2 * WINDOW_SECONDS
+        released = rows_a_second(rig, old)
     if later == 0:
         raise Failure("the database does not count the rows read")
-    waited = time.monotonic() - last_use - 2 * WINDOW_SECONDS
     sheet.repeat = 1
     sheet.add(Row(f"Rows read after {len(numbers):,} tags", (earlier + later) / 2, "a second",
                   target=Target("Rows read when idle, 100,000 tags", at_most=1000),
-                  note=f"from {waited:.0f} s after the last use"))
+                  note=f"from {waited:.0f} s after the last use"),
+              Row(f"{RELEASE}, after {len(few):,} tags", released, "a second"))

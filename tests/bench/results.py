@@ -10,7 +10,8 @@ RELEASE = "1.0.0"
 
 @dataclass(frozen=True)
 class Target:
-    """Several rows may have one target, and the worst of them then stands for it."""
+    """Several rows may have one target, and the worst of them then stands for it. One with no
+    bound only puts its figure in the summary."""
 
     name: str
     at_least: float | None = None
@@ -69,13 +70,16 @@ class Row:
             return -math.inf
         if self.target.at_least is not None:
             return self.judged() / self.target.at_least - 1
-        assert self.target.at_most is not None
+        if self.target.at_most is None:
+            return math.inf
         return (self.target.at_most - self.judged()) / (self.target.at_most or 1)
 
     def verdict(self) -> str:
         if self.errors != 0:
             return "**failed**"
-        return "" if not self.target else "met" if self.margin() >= 0 else "**missed**"
+        if not self.target or self.margin() == math.inf:
+            return ""
+        return "met" if self.margin() >= 0 else "**missed**"
 
 
 def median_run(name: str, runs: list[Run]) -> Run:
@@ -141,7 +145,7 @@ class Sheet:
             row = replace(row, note=f"tool saturated; {other.judged():,.2f}× in {other.unit}")
         self.rows.append(row)
 
-    def compare_cpu(self, run: Run, baseline: Run, target: Target) -> None:
+    def compare_cpu(self, run: Run, baseline: Run, target: Target | None) -> None:
         self.rows.append(Row(f"{run.name} / {baseline.name}", run.cpu_ns_per_id(), "CPU ns/ID",
                              baseline.cpu_ns_per_id(), target,
                              errors=run.errors + baseline.errors))
@@ -152,6 +156,11 @@ class Sheet:
                              baseline.p99_ms, target,
                              f"{run.refused:.2%} refused" * (run.refused > 0),
                              run.errors + bool(target and run.refused)))
+
+    def allow_either(self) -> None:
+        """Of the last two rows, only the one that does better keeps its target."""
+        worse = min(-2, -1, key=lambda index: self.rows[index].margin())
+        self.rows[worse] = replace(self.rows[worse], target=None)
 
     def add(self, *rows: Row) -> None:
         self.rows += rows

@@ -6,17 +6,19 @@ from dataclasses import replace
 from asks import Ask
 from first_use import AT_ONCE, first_use_of_keys
 from loads import redis_benchmark, slap, wrk
-from processes import idle_percent
+from processes import Failure, idle_percent
 from results import Row, Sheet, Target
 from rig import FIRST_ID, Rig, Store
 from targets import IDLE_CPU, MIB
 
 DATED = ["--pattern", "SO{YYYY}{MM}{DD}-{000000}", "--zone", "Asia/Shanghai"]
+KEYED = Ask("id", tag="shop:", key="k")
 # Each tag's options, and what its IDs look like.
 RULES = {
     "dated": (DATED, r"SO\d{8}-\d{6,}"),
     "checked": (["--pattern", "4{0000000000}{luhn}"], r"4\d{11,}"),
     "coupon": (["--mode", "opaque", "--digits", "15", "--pattern", "{base32}"], "[0-9A-Z]{10}"),
+    "capped": (["--max", str(10 ** 15)], r"\d{10,}"),
     "daily": ([*DATED, "--restart", "day"], r"SO\d{8}-\d{6,}"),
     "invoice": (["--pattern", "{key}/{YYYY}/{0000}", "--zone", "Europe/Berlin", "--keyed",
                  "--restart", "year"], r"acme/\d{4}/\d{4,}"),
@@ -58,10 +60,10 @@ def keys(rig: Rig, sheet: Sheet) -> None:
     """Counters for a million keys, asked for in a scattered order by 64 clients
 
     Each key is first used once, and must give 1. The baseline is mariadb-slap on the same MariaDB:
-    one upsert with autocommit for each ID, in a copy of leafd's table and its rows. A DURATION
-    below 1 scales the keys down."""
+    one upsert with autocommit for each ID, in a copy of leafd's table and its rows. The buffer pool
+    must hold both. A DURATION below 1 scales the keys down."""
     count = max(AT_ONCE, round(1e6 * min(1, sheet.seconds)))
-    store, ask = rig.store("MariaDB"), Ask("id", tag="shop:", key="k")
+    store, ask = rig.store("MariaDB"), KEYED
     rig.add_tag(store, ask.tag, "--keyed", start=1)
     node, incr = rig.leafd(store, redis=True), replace(ask, front="INCR")
     sheet.runs.append(replace(first_use_of_keys(node, incr, range(count)), name="first use"))
@@ -77,12 +79,16 @@ def keys(rig: Rig, sheet: Sheet) -> None:
         "INSERT INTO counter (biz_tag, period, counter_key, next_id, taken) VALUES "
         f"('{ask.tag}', 0, CONCAT('{ask.key}', LPAD(FLOOR(RAND() * {count}), 12, '0')), 2, 1) "
         "ON DUPLICATE KEY UPDATE next_id = next_id + 1", "SELECT SUM(next_id - 1) FROM counter")
+    pages_read = rig.database.status("Innodb_buffer_pool_reads")
     baseline, over_http, idempotent, pipelined = sheet.measure({
         "upserts": upserts,
         "HTTP": wrk(node, ask, among=count),
         "HTTP with idempotency keys": wrk(node, ask, among=count, idempotent=True),
         "INCR, pipeline 16": redis_benchmark(node, incr, 16, among=count),
     })
+    # A few belong to the server's own tables. Either table of counters has thousands.
+    if rig.database.status("Innodb_buffer_pool_reads") > pages_read + 100:
+        raise Failure("the database read its tables from disk; enlarge its buffer pool")
     for run, against, target in (
             (over_http, baseline, Target("A million keys / MariaDB's upserts", 1.5)),
             (pipelined, baseline, Target("The same, in Redis pipelines", 3)),

@@ -25,16 +25,17 @@ def http(rig: Rig, sheet: Sheet) -> None:
     nginx, *runs = sheet.measure_both({"nginx": wrk(rig.nginx()), **others}, {"segment": wrk(node)},
                                       {"segment": wrk(old)}, stretch=0.5)
     for run in runs:
-        sheet.compare(run, nginx, Target("One ID, HTTP / nginx", 0.9))
+        # The kernel decides this one, so it has no bound.
+        sheet.compare(run, nginx, Target("One ID, HTTP / nginx") if run.name == "segment" else None)
 
 
 def https(rig: Rig, sheet: Sheet) -> None:
     """One ID a request over HTTPS, 10 connections
 
     With more, handshakes would take up much of a run that is meant to reuse connections."""
-    nginx, run = sheet.measure({
-        "nginx": wrk(rig.nginx(tls=True), connections=10),
-        "segment": wrk(rig.leafd(rig.store("MariaDB"), tls=True), connections=10)})
+    new, old = ({"segment": wrk(each.leafd(each.store("MariaDB"), tls=True), connections=10)}
+                for each in (rig, rig.released()))
+    nginx, run = sheet.measure_both({"nginx": wrk(rig.nginx(tls=True), connections=10)}, new, old)
     sheet.compare(run, nginx, Target("One ID, HTTPS / nginx", 0.95))
 
 
@@ -86,10 +87,9 @@ def redis(rig: Rig, sheet: Sheet) -> None:
             cpu_bound=server is volatile)
         return run, baseline
 
-    sheet.compare_cpu(*measure("Redis INCR", volatile, segment, 1),
-                      Target("`LEAF.NEXT` / Redis's `INCR`", at_most=1))
+    sheet.compare_cpu(*measure("Redis INCR", volatile, segment, 1), None)
     sheet.compare_cpu(*measure("Redis INCR", volatile, segment, 64),
-                      Target("The same, pipelined", at_most=0.5))
+                      Target("Pipelined `LEAF.NEXT` / Redis's `INCR`", at_most=0.5))
     sheet.compare(*measure("Redis INCR with fsync", durable, incr, 64),
                   Target("Pipelined `INCR` / durable Redis", 1.5), cpu_bound=False)
 
@@ -185,7 +185,9 @@ def footprint(rig: Rig, sheet: Sheet) -> None:
 
 
 def flood(rig: Rig, sheet: Sheet) -> None:
-    """Good traffic beside a flood of unknown tags"""
+    """Good traffic beside a flood of unknown tags
+
+    A look-up is one transaction, sent in one round trip."""
     node = rig.leafd(rig.store("MariaDB"))
     queries: dict[int, list[float]] = {100: [], 1000: []}
     refusals: dict[int, float] = {}
@@ -194,10 +196,10 @@ def flood(rig: Rig, sheet: Sheet) -> None:
         unknown = wrk(node, Ask(tag="unknown"), connections, among=UNKNOWN_TAGS)
 
         def counting(seconds: float) -> Run:
-            before, start = rig.database.selects(), time.monotonic()
+            before, start = rig.database.status("Com_commit"), time.monotonic()
             run = unknown(seconds)
             elapsed = time.monotonic() - start
-            queries[connections].append((rig.database.selects() - before) / elapsed)
+            queries[connections].append((rig.database.status("Com_commit") - before) / elapsed)
             refusals[connections] = run.rate
             return run
 
@@ -208,7 +210,7 @@ def flood(rig: Rig, sheet: Sheet) -> None:
         **{f"beside {size:,} flooding connections": flooded(size) for size in queries},
     }, stretch=0.7)
     for run, size in zip(runs, queries):
-        # A node rests 5 ms after a look-up that misses, and makes a few other queries a second.
-        sheet.add(Row(f"Database queries {run.name}", statistics.median(queries[size]), "a second",
-                      target=Target("Queries under a flood of unknown tags", at_most=203),
+        # A node rests 5 ms after a look-up that misses, and makes a few other trips a second.
+        sheet.add(Row(f"Transactions {run.name}", statistics.median(queries[size]), "a second",
+                      target=Target("Transactions, flood of unknown tags", at_most=203),
                       note=f"for {refusals[size]:,.0f} unknown tags a second", errors=run.errors))

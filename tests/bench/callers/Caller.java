@@ -15,6 +15,7 @@ final class Caller {
         long warmUp = Long.parseLong(args[2]) * 1_000_000;
         long nanos = Long.parseLong(args[3]) * 1_000_000;
         if (args[0].equals("steady")) {
+            tag.next(); // Loading classes could take the whole warm-up, and leave no stock.
             longestMillis(tag, warmUp);
             System.out.println("warm");
             System.out.println(longestMillis(tag, nanos));
