@@ -667,6 +667,13 @@ typedef struct leaf_moved {
 LEAF_CHECKED leaf_status leaf_store_move(const leaf_settings *settings, leaf_moved *moved,
                                          leaf_error *error);
 
+/* The same from the database in leaf.db.url to the one at `url`. A URL with no login has the
+ * source's. The caller has `confirmed` that no Java Leaf or pinned node of release 1.0.0 uses it.
+ */
+LEAF_CHECKED leaf_status leaf_store_move_database(const leaf_settings *settings, const char *url,
+                                                  bool confirmed, leaf_moved *moved,
+                                                  leaf_error *error);
+
 /* Hands `lanes`, a list such as "5-9", to the new, empty database at `url`, with all that it needs
  * never to repeat an ID of this store. A URL with no login has this store's. The caller has
  * `confirmed` that no Java Leaf or pinned node of release 1.0.0 uses the store. What would be

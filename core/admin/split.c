@@ -178,26 +178,6 @@ static leaf_status tell_folder(leaf_store *store, leaf_error *error)
                                                      : LEAF_OK;
 }
 
-static leaf_status read_target(const struct config *source, const char *url, struct config *target,
-                               leaf_error *error)
-{
-    *target = *source;
-    struct db_address *db = &target->db;
-    if (url_parse(url, db, error) != LEAF_OK) {
-        return fail(error, LEAF_BAD_REQUEST, "bad URL: %s", error->message);
-    }
-    if (db->embedded) {
-        return fail(error, LEAF_BAD_REQUEST, "the target of a split must be a database's URL");
-    }
-    if (db->user[0] == '\0') {
-        memcpy(db->user, source->db.user, sizeof db->user);
-    }
-    if (db->password[0] == '\0' && strcmp(db->user, source->db.user) == 0) {
-        memcpy(db->password, source->db.password, sizeof db->password);
-    }
-    return LEAF_OK;
-}
-
 leaf_status leaf_store_split(leaf_store *store, const char *url, const char *lanes, bool confirmed,
                              leaf_moved *moved, leaf_error *error)
 {
@@ -206,7 +186,7 @@ leaf_status leaf_store_split(leaf_store *store, const char *url, const char *lan
                     "bad lanes \"%.100s\": expected a list of 0 to 9, such as 5-9 or 3,7-8", lanes);
     }
     struct config config;
-    TRY(read_target(&store->config, url, &config, error));
+    TRY(store_read_target(&store->config, url, &config, error));
     TRY(store->config.db.embedded ? store_put_back_lanes(&store->connection, error) : LEAF_OK);
     struct connection target = connection_to_store(&config);
     const leaf_status status =

@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "folder/home.h"
+#include "settings/url.h"
 #include "store/fence.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Any folder will do for a database, but an embedded store is the folder's own. */
 static leaf_status check_folder(struct connection *connection, leaf_error *error)
@@ -126,6 +128,26 @@ leaf_status store_transact(struct connection *connection, store_write_fn *write,
         TRY(status);
         TRY(fence_ensure(connection, confirmed, error));
     }
+}
+
+leaf_status store_read_target(const struct config *source, const char *url, struct config *target,
+                              leaf_error *error)
+{
+    *target = *source;
+    struct db_address *db = &target->db;
+    if (url_parse(url, db, error) != LEAF_OK) {
+        return fail(error, LEAF_BAD_REQUEST, "bad URL: %s", error->message);
+    }
+    if (db->embedded) {
+        return fail(error, LEAF_BAD_REQUEST, "the target must be a database's URL");
+    }
+    if (db->user[0] == '\0') {
+        memcpy(db->user, source->db.user, sizeof db->user);
+    }
+    if (db->password[0] == '\0' && strcmp(db->user, source->db.user) == 0) {
+        memcpy(db->password, source->db.password, sizeof db->password);
+    }
+    return LEAF_OK;
 }
 
 leaf_status store_put_back_lanes(struct connection *connection, leaf_error *error)

@@ -53,6 +53,10 @@ LEAF_CHECKED leaf_status store_transact(struct connection *connection, store_wri
  * hold would otherwise undo what an operator now does to one tag. */
 LEAF_CHECKED leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error);
 
+/* The source's settings, but for the database at `url`. A URL with no login has the source's. */
+LEAF_CHECKED leaf_status store_read_target(const struct config *source, const char *url,
+                                           struct config *target, leaf_error *error);
+
 /* Takes out of the store the lanes that its data folder remembers as another's, as a node would. */
 LEAF_CHECKED leaf_status store_put_back_lanes(struct connection *connection, leaf_error *error);
 

@@ -57,7 +57,7 @@ enum store_fault {
     STORE_FINE,
     STORE_DOWN,      /* no answer, or none that can be trusted */
     STORE_READ_ONLY, /* the writer is elsewhere */
-    STORE_MOVED,     /* an embedded store that `leafctl move` has sealed */
+    STORE_MOVED,     /* `leafctl move` has sealed it */
     STORE_CHANGED,   /* it may have gone back in time, so the nodes must compare notes */
     STORE_FOREIGN,   /* another store is at the address */
     STORE_REFUSED,   /* the login, the database's name, TLS, or a damaged file */

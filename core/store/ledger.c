@@ -172,10 +172,10 @@ static void note_meta(void *context, const struct value *row)
     const struct {
         const char *name;
         char *text;
-    } fields[] = {{META_FORMAT, meta->format},   {META_IDENTITY, meta->identity},
-                  {META_LAYOUT, meta->layout},   {META_SECRET, meta->secret},
-                  {META_EDIT, meta->edit},       {META_ORIGIN, meta->origin},
-                  {META_LANES, meta->lanes_text}};
+    } fields[] = {{META_FORMAT, meta->format}, {META_IDENTITY, meta->identity},
+                  {META_LAYOUT, meta->layout}, {META_SECRET, meta->secret},
+                  {META_EDIT, meta->edit},     {META_ORIGIN, meta->origin},
+                  {META_SEALED, meta->sealed}, {META_LANES, meta->lanes_text}};
     lane_map_note(&meta->lanes, row[0].text, row[1].text);
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         if (strcmp(row[0].text, fields[i].name) == 0) {
@@ -202,6 +202,10 @@ leaf_status ledger_inspect_meta(struct connection *connection, struct meta *meta
 leaf_status ledger_read_meta(struct connection *connection, struct meta *meta, leaf_error *error)
 {
     TRY(ledger_inspect_meta(connection, meta, error));
+    if (meta->sealed[0] != '\0') {
+        return connection_fail(connection, STORE_MOVED, error,
+                               "this store has been moved to %s; set leaf.db.url", meta->sealed);
+    }
     if (strcmp(meta->lanes_text, NO_LANES_YET) == 0) {
         return connection_fail(connection, STORE_REFUSED, error,
                                "this store awaits %s; run that `leafctl store split` again to "

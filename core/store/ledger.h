@@ -52,12 +52,12 @@ enum {
 /* Text that is not recorded is empty. The identity and the secret are hexadecimal. */
 struct meta {
     char format[META_SIZE], identity[META_SIZE], layout[META_SIZE], secret[META_SIZE],
-        edit[META_SIZE], origin[META_SIZE], lanes_text[META_SIZE];
+        edit[META_SIZE], origin[META_SIZE], sealed[META_SIZE], lanes_text[META_SIZE];
     struct lane_map lanes; /* all of them, if none are recorded */
 };
 
-/* Both refuse a format that this release does not know. The second also refuses a store that has no
- * lanes, as the target of an unfinished split. */
+/* Both refuse a format that this release does not know. The second also refuses a store that is
+ * sealed, or has no lanes, as the target of an unfinished split. */
 LEAF_CHECKED leaf_status ledger_inspect_meta(struct connection *connection, struct meta *meta,
                                              leaf_error *error);
 LEAF_CHECKED leaf_status ledger_read_meta(struct connection *connection, struct meta *meta,

@@ -47,7 +47,7 @@ const char *fault_text(enum store_fault fault)
         [STORE_FINE] = "the store is slow to answer",
         [STORE_DOWN] = "the store cannot be reached or written",
         [STORE_READ_ONLY] = "the database is read-only",
-        [STORE_MOVED] = "the embedded store has been moved to a database",
+        [STORE_MOVED] = "the store has been moved to another database",
         [STORE_CHANGED] = "the store may have gone back in time, and the nodes are comparing notes",
         [STORE_FOREIGN] = "another store is at the address of this node's (the log has the cause)",
         [STORE_REFUSED] = "the store refuses this node (the log has the cause)",

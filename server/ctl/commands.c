@@ -76,6 +76,6 @@ const struct ctl_command ctl_commands[] = {
     {"store split", "URL", TAKES(LANES) | TAKES(YES), run_store_split,
      "hand lanes to a new database, so that the two never issue the same ID"},
     {"check", "", TAKES(JSON), run_check, "test the settings and the store, and say what to fix"},
-    {"move", "URL", 0, run_move, "seal the embedded store and carry it to a database"},
+    {"move", "URL", TAKES(YES), run_move, "seal the store and carry it to a database"},
     {NULL, NULL, 0, NULL, NULL},
 };

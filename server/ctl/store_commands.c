@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
 struct findings {
     json_t *rows;
@@ -63,22 +64,42 @@ leaf_status run_check(struct invocation *invocation, leaf_error *error)
     return LEAF_OK;
 }
 
-leaf_status run_move(struct invocation *invocation, leaf_error *error)
+static leaf_status describe_url(const char *url, char text[PATH_MAX], leaf_error *error)
 {
-    /* The source is the embedded store, even if the settings already name the database. */
+    leaf_settings *settings = leaf_settings_new(NULL, NULL);
+    const leaf_status status = leaf_settings_set(settings, "leaf.db.url", url, error);
+    leaf_settings_describe_store(settings, text, PATH_MAX);
+    leaf_settings_free(settings);
+    return status == LEAF_OK ? LEAF_OK : LEAF_BAD_REQUEST;
+}
+
+static leaf_status move_embedded(struct invocation *invocation, leaf_moved *moved,
+                                 leaf_error *error)
+{
     TRY(leaf_settings_set(invocation->settings, "leaf.db.url", "embedded", error));
     invocation_announce_store(invocation);
-    if (leaf_settings_set(invocation->settings, "leaf.db.url", invocation->operands[0], error) !=
-        LEAF_OK) {
-        return LEAF_BAD_REQUEST;
-    }
+    TRY(leaf_settings_set(invocation->settings, "leaf.db.url", invocation->operands[0], error));
+    return leaf_store_move(invocation->settings, moved, error);
+}
+
+leaf_status run_move(struct invocation *invocation, leaf_error *error)
+{
+    char source[PATH_MAX], target[PATH_MAX];
+    leaf_settings_describe_store(invocation->settings, source, sizeof source);
+    TRY(describe_url(invocation->operands[0], target, error));
     leaf_moved moved;
-    TRY(leaf_store_move(invocation->settings, &moved, error));
-    char target[PATH_MAX];
-    leaf_settings_describe_store(invocation->settings, target, sizeof target);
+    /* Settings that already name the target leave the embedded store as the source. */
+    if (strncmp(source, "embedded", strlen("embedded")) == 0 || strcmp(source, target) == 0) {
+        TRY(move_embedded(invocation, &moved, error));
+    } else {
+        invocation_announce_store(invocation);
+        TRY(leaf_store_move_database(invocation->settings, invocation->operands[0],
+                                     invocation->options[OPTION_YES] != NULL, &moved, error));
+    }
     output_line(stdout, "moved to %s (tags: %zu, marks: %zu, workers: %zu)", target, moved.tags,
                 moved.marks, moved.workers);
-    output_line(stdout, "the embedded store is sealed; restart its nodes with that leaf.db.url");
+    output_line(stdout, "the source is sealed; restart its nodes with that leaf.db.url, after "
+                        "`leafctl store adopt --keep-floors` for any other data folder");
     return LEAF_OK;
 }
 

@@ -1,4 +1,4 @@
-/* leafctl move, from the embedded store to MySQL. */
+/* leafctl move, from any store to a database. */
 #include "tests/support/history.h"
 #include "tests/support/leafctl.h"
 
@@ -81,6 +81,54 @@ TEST_EACH(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets, D
     assert_contains(leafctl_ok(target, "tag", "list"), "订单  1       100   0           kept");
     assert_contains(leafd_refusal(.db = source), "moved");
     assert_failed(leafctl(source, "tag", "add", "late"), 1, "moved");
+}
+
+TEST_EACH(a_database_is_moved_under_load_to_one_of_the_other_kind, DB_SERVERS)
+{
+    struct db *source = db_new(_i), *target = db_new(DB_SERVERS - 1 - _i);
+    const char *folder = temp_path("folder"), *keyed = "/api/id/bills?key=a";
+    leafctl_ok(source, "tag", "add", "t", "--step", "100");
+    leafctl_ok(source, "tag", "add", "bills", "--keyed");
+    struct leafd *old =
+        leafd_start(.db = source, .data_dir = folder, .args = ARGS("--timeout", "500ms"));
+    struct history *history = history_new(), *bills = history_new();
+    WAIT_UNTIL(history_try(bills, old, keyed) != 0);
+    take_of_every_kind(history, old);
+
+    const char *const *move = ARGS("move", target->url, "--yes", "--data-dir", folder);
+    struct process *mover = leafctl_spawn(source, move);
+    while (process_running(mover)) {
+        history_try(history, old, "/api/sequence/get/t");
+        history_try(bills, old, keyed);
+    }
+    assert_contains(assert_succeeded(process_finish(mover)), "tags: 2");
+    assert_refused(leafd_get(old, "/api/sequence/get/t"), 503, "unavailable");
+    process_wait_log(old->process, "has been moved to");
+    history_take(history, old, paths[0]);
+    leafd_stop(old);
+
+    struct leafd *new = leafd_start(.db = target, .data_dir = folder);
+    take_of_every_kind(history, new);
+    assert_succeeded(process_finish(leafctl_spawn(source, move)));
+    take_of_every_kind(history, new);
+    history_take(bills, new, keyed);
+    assert_unique(history);
+    assert_unique(bills);
+    assert_contains(leafd_refusal(.db = source), target->name);
+    assert_failed(leafctl(source, "tag", "add", "late"), 1, "moved");
+    assert_failed(leafctl(source, "move", db_new(_i)->url, "--yes"), 1, "already sealed");
+    assert_failed(leafctl(target, "move", source->url, "--yes"), 1, "moved");
+}
+
+TEST_EACH(a_database_is_not_sealed_unasked_or_for_itself, DB_SERVERS)
+{
+    struct db *source = db_new(_i), *target = db_new(_i);
+    db_add_tag(source, "t", 1, 10);
+    assert_failed(leafctl(source, "move", target->url), 2, "--yes");
+    ck_assert_ptr_null(db_table_names(target));
+    assert_failed(leafctl(source, "move", db_behind_proxy(source)->url, "--yes"), 1,
+                  "the target is the source");
+    ck_assert(!is_sealed(source));
 }
 
 /* Holds leafctl at one of its requests, and kills it there. False if it makes fewer than that. */
