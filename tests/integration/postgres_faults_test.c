@@ -86,6 +86,8 @@ TEST(a_list_of_hosts_leads_to_the_writer_and_a_promotion_repeats_nothing)
     leafd_stop(issued_take(issued, leafd_start(.db = primary)));
     struct db *standby = standby_of(primary), *silent = db_behind_proxy(primary);
     assert_contains(leafctl(standby, "tag", "add", "other").log, "read-only");
+    standby->url = textf("%s&target_session_attrs=read-write", standby->url);
+    assert_contains(leafctl(standby, "tag", "list").log, "session is read-only");
     proxy_set(silent->proxy, PROXY_FROZEN);
     listed->url =
         textf("postgresql://leaf:%s@127.0.0.1:%d,127.0.0.1:%d,127.0.0.1:%d,127.0.0.1:%d/ids",

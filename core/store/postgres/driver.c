@@ -77,9 +77,8 @@ static void note_server(void *server, const struct value *row)
                         row[3].number != 0};
 }
 
-static leaf_status connect_to_server(struct connection *connection, leaf_error *error)
+static leaf_status vet_server(struct connection *connection, leaf_error *error)
 {
-    TRY(postgres_session_open(connection, error));
     struct server server = {.process = 0};
     TRY(run(connection, &(struct step){SQL_DESCRIBE_SERVER, .on_row = note_server, &server}, 1,
             error));
@@ -94,7 +93,8 @@ static leaf_status connect_to_server(struct connection *connection, leaf_error *
             "the database's encoding cannot hold every tag; use one with ENCODING UTF8");
     }
     if (server.awaits_standby) {
-        /* A commit that its client has given up on keeps its connection and its locks. */
+        /* A commit that its client has given up on keeps its connection and its locks. And an old
+         * primary that nothing has stopped is in this state for good. */
         return postgres_session_fail(connection, STORE_DOWN, error,
                                      "commits are waiting for a synchronous standby");
     }
@@ -102,6 +102,11 @@ static leaf_status connect_to_server(struct connection *connection, leaf_error *
     struct postgres_session *session = connection->session;
     session->plans.kept = server.process == PQbackendPID(session->pg);
     return LEAF_OK;
+}
+
+static leaf_status connect_to_server(struct connection *connection, leaf_error *error)
+{
+    return postgres_session_open(connection, vet_server, error);
 }
 
 static void note_name(void *name, const struct value *row)

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TOO_SLOW "it has not answered in time"
+/* Which of a list of hosts to try first. Only a hint, so that a silent one comes last. */
+static atomic_size_t likeliest_writer;
 
 leaf_status postgres_session_fail(struct connection *connection, enum store_fault fault,
                                   leaf_error *error, const char *format, ...)
@@ -35,6 +36,21 @@ static leaf_status fail_as_libpq_says(struct connection *connection, leaf_error 
     postgres_tidy_message(message, cause, sizeof cause);
     return postgres_session_fail(connection, postgres_fault_of_message(message), error, "%s",
                                  cause);
+}
+
+static void prefer_host(const struct db_address *db, size_t index)
+{
+    if (db->server_count > 1) {
+        likeliest_writer = index;
+    }
+}
+
+static leaf_status fail_as_silent(struct connection *connection, leaf_error *error)
+{
+    const struct db_address *db = &connection->config->db;
+    const struct postgres_session *session = connection->session;
+    prefer_host(db, (size_t)(session->server - db->servers) + 1);
+    return postgres_session_fail(connection, STORE_DOWN, error, "it has not answered in time");
 }
 
 static bool await(PGconn *pg, short events, int64_t deadline_us)
@@ -62,8 +78,9 @@ static PGconn *start_login(const struct db_address *db, const struct db_server_a
     char port[16];
     snprintf(port, sizeof port, "%u", server->port);
     /* A pooler goes on saying that its server is a standby once that has been promoted, so a lone
-     * host is not asked. Each transaction finds out. */
-    const char *wanted = db->server_count > 1 ? "read-write" : "any";
+     * host is not asked, unless the URL says so for a name with several addresses. Each transaction
+     * finds out. */
+    const char *wanted = db->server_count > 1 ? "read-write" : NULL;
     /* libpq reads the first dbname as options, and lets the later entries replace them. */
     const char *const names[] = {"fallback_application_name",
                                  "dbname",
@@ -94,7 +111,7 @@ static leaf_status log_in(struct connection *connection, const struct db_server_
         PQstatus(pg) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
     while (state == PGRES_POLLING_READING || state == PGRES_POLLING_WRITING) {
         if (!await(pg, state == PGRES_POLLING_READING ? POLLIN : POLLOUT, deadline_us)) {
-            return postgres_session_fail(connection, STORE_DOWN, error, TOO_SLOW);
+            return fail_as_silent(connection, error);
         }
         state = PQconnectPoll(pg);
     }
@@ -110,18 +127,18 @@ static enum store_fault fault_of_both(enum store_fault first, enum store_fault s
 }
 
 /* libpq would give a silent host for ever, unless it is left to block. So it gets one at a time. */
-leaf_status postgres_session_open(struct connection *connection, leaf_error *error)
+leaf_status postgres_session_open(struct connection *connection, postgres_vet_fn *vet,
+                                  leaf_error *error)
 {
-    /* Only a hint, so that a host that is silent does not delay every new session. */
-    static atomic_size_t last_writer;
     const struct db_address *db = &connection->config->db;
-    const size_t first = last_writer;
+    const size_t first = likeliest_writer;
     enum store_fault fault = STORE_FINE;
     char causes[sizeof error->message] = "";
     for (size_t i = 0; i < db->server_count; i++) {
         const size_t index = (first + i) % db->server_count;
-        if (log_in(connection, &db->servers[index], error) == LEAF_OK) {
-            last_writer = db->server_count > 1 ? index : first;
+        if (log_in(connection, &db->servers[index], error) == LEAF_OK &&
+            vet(connection, error) == LEAF_OK) {
+            prefer_host(db, index);
             connection->fault = STORE_FINE;
             return LEAF_OK;
         }
@@ -178,7 +195,7 @@ static leaf_status await_result(struct connection *connection, int64_t patience_
     for (int unsent; (unsent = PQflush(pg)) != 0 || PQisBusy(pg);) {
         if (unsent >= 0 &&
             !await(pg, unsent > 0 ? POLLIN | POLLOUT : POLLIN, clock_steady_us() + patience_us)) {
-            return postgres_session_fail(connection, STORE_DOWN, error, TOO_SLOW);
+            return fail_as_silent(connection, error);
         }
         if (unsent < 0 || !PQconsumeInput(pg)) {
             return fail_as_libpq_says(connection, error);

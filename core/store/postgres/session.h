@@ -15,8 +15,10 @@ struct postgres_session {
     size_t result_count, result_capacity;
 };
 
-/* Logs in to the first of the URL's hosts that is a writer, and sends no statement. */
-LEAF_CHECKED leaf_status postgres_session_open(struct connection *connection, leaf_error *error);
+/* Logs in to one of the URL's hosts that is a writer, and that `vet` does not fail. */
+typedef leaf_status postgres_vet_fn(struct connection *connection, leaf_error *error);
+LEAF_CHECKED leaf_status postgres_session_open(struct connection *connection, postgres_vet_fn *vet,
+                                               leaf_error *error);
 void postgres_session_close(struct connection *connection);
 
 /* Sends a query and keeps its results, but only if all of it succeeds, any COMMIT included. It
