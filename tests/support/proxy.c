@@ -85,10 +85,12 @@ static void spring_trap(struct link *link)
     }
 }
 
+/* A link that is cut may still read a statement, whose answer would never come. */
 static void check_trap(struct link *link, const char *statement)
 {
     struct trap *trap = &link->proxy->trap;
-    if (trap->stage != TRAP_SET || !strstr(statement, trap->text) || trap->spared-- > 0) {
+    if (trap->stage != TRAP_SET || link->cut || !strstr(statement, trap->text) ||
+        trap->spared-- > 0) {
         return;
     }
     trap->stage = TRAP_CHOSEN;
