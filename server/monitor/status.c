@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static json_t *object(void)
@@ -166,7 +167,8 @@ static json_t *tally_json(const struct tally *tally)
     put(json, "high_water", json_of_id(counter->high_water));
     put(json, "limit", json_of_id(counter->limit));
     put(json, "unreserved", json_of_id(tally->unreserved));
-    put(json, "used", json_real(tally->used));
+    /* Rounding must not make "nearly all" read as "all". */
+    put(json, "used", json_real(tally->used < 1 ? MIN(tally->used, 0.9999) : 1));
     put(json, "used_by_plain_ids", json_boolean(tally->used_by_plain_ids));
     put(json, "refused", refused_json(&tally->refused));
     put(json, "concern", json_of_text(concerns[tally->concern]));
