@@ -343,6 +343,8 @@ await runTests({
     await stage.stopNode("SIGKILL");
     // As in last night's dump, loaded on another server for a node with an empty folder.
     stage.sql("UPDATE leaf_node SET seen_ms = seen_ms - 3600000; UPDATE leaf_store SET site = 'old'");
+    // The node may have been killed before it listed its worker.
+    stage.sql("UPDATE leaf_node SET worker = 7, datacenter = 0");
     stage.settings[1] += " again";
     await stage.startNode("--timeout", "200ms");
     const page = await stage.open();

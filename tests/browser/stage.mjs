@@ -139,6 +139,9 @@ export async function runTests(tests) {
       console.log(`ok ${name}`);
     } catch (error) {
       console.log(`not ok ${name}\n${error.stack}\n${stage.complaints.join("\n")}`);
+      for (const page of browser.contexts().flatMap((context) => context.pages())) {
+        console.log(`The page says:\n${await page.innerText("body")}`);
+      }
       process.exitCode = 1;
     }
     await stage.strike();
