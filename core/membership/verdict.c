@@ -34,7 +34,9 @@ static bool decide(const struct survey *survey, int64_t absent, bool overdue, st
     *skip = (struct skip){.by = SKIP_BY_ESTIMATE,
                           .silence_ms = survey->now_ms - standing->silent_since_ms,
                           .rates_since_ms = standing->silent_since_ms - LATELY_MS};
-    if (absent == 0 || (overdue && vouched)) {
+    /* Once all are in doubt, nothing tells which of them were before. */
+    const bool needs_operator = all_in_doubt && (evidence & EVIDENCE_OLDER_DOUBT);
+    if (!needs_operator && (absent == 0 || (overdue && vouched))) {
         skip->kind = all_in_doubt ? SKIP_RESUME : SKIP_CAUTIOUS;
         skip->doubted_only = all_in_doubt;
         skip->by = evidence & EVIDENCE_INCOMPLETE ? SKIP_BY_ESTIMATE : 0;

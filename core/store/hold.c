@@ -39,7 +39,9 @@ leaf_status hold_begin(struct connection *connection, struct survey *survey, int
         next.phase = PHASE_OPEN;
     } else if (next.phase == PHASE_OPEN) {
         next.phase = PHASE_HELD;
-        next.evidence = evidence | (next.evidence & EVIDENCE_SOME_IN_DOUBT);
+        next.evidence = evidence | (hold_left_doubt(&survey->standing)
+                                        ? EVIDENCE_SOME_IN_DOUBT | EVIDENCE_OLDER_DOUBT
+                                        : 0);
         next.silent_since_ms = 0;
         TRY(standing_list_members(connection, note_last_seen, &next.silent_since_ms, error));
     } else {

@@ -31,6 +31,7 @@ enum evidence {
     EVIDENCE_ALL_IN_DOUBT =
         16, /* every counter has been put in doubt since the store was last open */
     EVIDENCE_UNJOURNALED = 32, /* a node misses commits from before its journal of keyed counters */
+    EVIDENCE_OLDER_DOUBT = 64, /* some were in doubt before this hold, which no node can lift */
 };
 
 /* The row of leaf_store. */

@@ -144,8 +144,8 @@ struct session {
     bool shares_lanes;
     lane_set lanes; /* as they were when it last did */
     struct session *next_sharer;
-    bool open; /* the three variables */
-    int64_t held;
+    bool open;           /* the three variables */
+    int64_t held, epoch; /* the second as it last named it */
     const char *site;
     bool has_signed;       /* the transaction under way */
     int64_t signed_commit; /* the number of the last that was, until the client is told */

@@ -8,16 +8,6 @@
 #include "tests/support/test.h"
 
 static struct host *const a = &hosts[0], *const b = &hosts[1], *const c = &hosts[2];
-static int variant;
-
-static void play(void (*script)(void), int which)
-{
-    variant = which;
-    schedule_run_script(script);
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        ck_assert_int_eq(report.totals.waived_ids[cause], 0);
-    }
-}
 
 /* Two nodes that have each taken an ID, and know of each other. */
 static void start_two(enum company company)
@@ -31,23 +21,6 @@ static void start_two(enum company company)
     take(a, LEAF_SEQUENCE);
     take(b, LEAF_SEQUENCE);
     fiber_sleep(2 * SECOND_US);
-}
-
-static void back_up(void)
-{
-    database_copy(&replica, &primary);
-}
-
-static void restore(void)
-{
-    losses_go_back();
-    database_remake_tables(&primary);
-}
-
-static void destroy(struct host *host)
-{
-    host_crash(host);
-    folder_empty(host->folder);
 }
 
 /* ---- Nothing is lost ------------------------------------------------------------------------- */

@@ -506,6 +506,16 @@ static void note_standing(const struct process *process, const struct row *row)
     }
 }
 
+static bool is_skip(const struct process *process, const struct lock *lock)
+{
+    const int key = lock->key;
+    if (key == STORE_KEY) {
+        return lock->row.store.phase == PHASE_SETTLING;
+    }
+    return process == NULL && ((key >= mark_key(FIRST_SOLD_TAG, 0) && key < FIRST_WORKER_KEY) ||
+                               (key >= FIRST_FIXED_KEY && key < FIRST_RECEIPT_KEY));
+}
+
 void losses_note_commit(const struct session *session, const struct lock *lock)
 {
     struct process *process = session->process;
@@ -515,8 +525,7 @@ void losses_note_commit(const struct session *session, const struct lock *lock)
     if (!lock->row.exists || key < FIRST_MARK_KEY) {
         return;
     }
-    history.moved |= key == STORE_KEY ? lock->row.store.phase == PHASE_SETTLING
-                                      : process == NULL && key >= mark_key(FIRST_SOLD_TAG, 0);
+    history.moved |= is_skip(process, lock);
     if (key < FIRST_WORKER_KEY) {
         note_mark(session, lock);
     } else if (key < LAYOUT_KEY) {

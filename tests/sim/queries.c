@@ -112,6 +112,7 @@ static void open_in_epoch(const struct query *query)
 {
     struct session *session = query->session;
     const struct row *row = session_read(session, STORE_KEY);
+    session->epoch = ARGUMENT(1).number;
     session->open = !session->database->read_only && row->store.epoch == ARGUMENT(1).number &&
                     row->store.site == session->site;
 }

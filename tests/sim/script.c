@@ -1,6 +1,10 @@
 #include "tests/sim/script.h"
 
+#include "tests/sim/losses.h"
 #include "tests/sim/report.h"
+#include "tests/sim/schedule.h"
+
+int variant;
 
 void start_and_wait(struct host *host)
 {
@@ -42,4 +46,30 @@ int64_t await_phase(enum phase phase)
         fiber_sleep(10 * MILLISECOND_US);
     }
     return now_us() - since_us;
+}
+
+void back_up(void)
+{
+    database_copy(&replica, &primary);
+}
+
+void restore(void)
+{
+    losses_go_back();
+    database_remake_tables(&primary);
+}
+
+void destroy(struct host *host)
+{
+    host_crash(host);
+    folder_empty(host->folder);
+}
+
+void play(void (*script)(void), int which)
+{
+    variant = which;
+    schedule_run_script(script);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        expect(report.totals.waived_ids[cause] == 0, "IDs may repeat: %s", cause_texts[cause]);
+    }
 }

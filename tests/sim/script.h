@@ -16,4 +16,15 @@ int64_t take(const struct host *host, leaf_mode mode);
 /* Returns how long the store took to reach that phase on its present site. */
 int64_t await_phase(enum phase phase);
 
+/* These take the primary's rows, and put them back as a dump does. */
+void back_up(void);
+void restore(void);
+
+/* Ends a host with its folder. */
+void destroy(struct host *host);
+
+/* Runs a script in which no repeat may be waived, with `variant` set to `which`. */
+extern int variant;
+void play(void (*script)(void), int which);
+
 #endif

@@ -10,7 +10,7 @@ SIM_OBJECTS := $(call objects,$(SIM_PRODUCT) \
                  $(filter-out %/main.c %_test.c,$(wildcard tests/sim/*.c)))
 SIM_MAIN    := $(call objects,tests/sim/main.c)
 SIM_TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/sim/*_test.c))
-SCENARIOS   := $(call objects,$(patsubst %,tests/sim/%_test.c,holds scenarios tags)) \
+SCENARIOS   := $(call objects,$(patsubst %,tests/sim/%_test.c,holds numbering scenarios splits tags)) \
                $(BUILD)/tests/support.a
 SIM_LINKING  = -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock \
                $(call package_libs,libpq libsodium nettle glib-2.0 check) -lm

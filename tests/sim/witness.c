@@ -35,6 +35,14 @@ static void note_standing(struct process *process, const struct value *read)
     witness->looked_us = open && witness->last_commit > 0 ? now_us() - 2 * world.latency_us : -1;
 }
 
+/* A node throws away what it reserved just before a hold or a split. */
+static bool is_current(const struct session *session)
+{
+    const struct row *row = &primary.rows[STORE_KEY];
+    return session->open && row->store.site == primary.site && row->store.epoch == session->epoch &&
+           session->lanes == database_lanes(&primary);
+}
+
 void witness_note_reply(const struct session *session, const struct reply *reply)
 {
     struct witness *witness = &session->process->witness;
@@ -46,8 +54,8 @@ void witness_note_reply(const struct session *session, const struct reply *reply
             note_standing(session->process, row->values);
         }
         witness->has_read_pin |= row->step->statement == SQL_READ_SPANS && session->open;
-        if (row->step->statement == SQL_READ_TAGS && world.company == FORGETFUL && session->open &&
-            primary.rows[STORE_KEY].store.site == primary.site) {
+        if (row->step->statement == SQL_READ_TAGS && world.company == FORGETFUL &&
+            is_current(session)) {
             note_mark(witness, row);
         }
     }
