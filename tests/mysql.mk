@@ -4,12 +4,13 @@ MYSQL_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/leafd
 mysql_packages_5 := mysql=5.7
 mysql_packages_8 := mysql-server=8.4 mysql-devel=8.4
 mysql_packages_9 := mysql-server=9 mysql-devel=9
-# That build is 5.7.20, whose TLS is too old for today's clients, and whose groups are set up in
-# another way.
-mysql_programs_5 := $(filter-out %/mysql_tls_test %/cluster_test, \
+mysql_programs   := $(filter-out tests/integration/postgres_%, \
                       $(basename $(wildcard tests/integration/*_test.*)))
-mysql_tests       = $(MAKE) --no-print-directory test TEST_DB= \
-                    ONLY='$(or $(ONLY),$(mysql_programs_$(1)),integration)' \
+# The oldest is 5.7.20, whose TLS is too old for today's clients, and whose groups are set up in
+# another way.
+mysql_programs_5 := $(filter-out %/mysql_tls_test %/cluster_test,$(mysql_programs))
+mysql_tests       = $(MAKE) --no-print-directory test TEST_DB= OMIT='/embedded /postgres' \
+                    ONLY='$(or $(ONLY),$(mysql_programs_$(1)),$(mysql_programs))' \
                     TEST_DB_BIN=$(MYSQL_CACHE)/mysql-$(1)/bin
 
 .PHONY: test-mysql test-mysql-5 test-mysql-8 test-mysql-9 test-oracle-client

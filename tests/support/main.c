@@ -1,4 +1,4 @@
-/* Runs the tests whose names contain $CASE and not $OMIT, and prints "ok" or "not ok" for each. */
+/* Runs the tests whose names contain $CASE and no word of $OMIT, and prints how each went. */
 #include "tests/support/db.h"
 
 #include <ftw.h>
@@ -150,9 +150,21 @@ static const char *label_of(const char *name, int index, int count, int kinds)
     return count > 1 ? textf("%s/%d", name, index) : name;
 }
 
+static bool is_omitted(const char *label)
+{
+    char words[256], *rest = words;
+    snprintf(words, sizeof words, "%s", getenv("OMIT") ?: "");
+    for (const char *word; (word = strsep(&rest, " ")) != NULL;) {
+        if (*word != '\0' && strstr(label, word) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int main(int argc, char **argv)
 {
-    const char *wanted = argc > 1 ? argv[1] : getenv("CASE"), *omitted = getenv("OMIT");
+    const char *wanted = argc > 1 ? argv[1] : getenv("CASE");
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGPIPE, SIG_IGN);
     setenv("TEST_SEED", "1", false);
@@ -166,8 +178,7 @@ int main(int argc, char **argv)
         const TTest *test = tests[i].test;
         for (int index = 0; index < tests[i].count; index++) {
             const char *label = label_of(test->name, index, tests[i].count, tests[i].kinds);
-            if ((!wanted || strstr(label, wanted)) &&
-                !(omitted && *omitted && strstr(label, omitted))) {
+            if ((!wanted || strstr(label, wanted)) && !is_omitted(label)) {
                 all_passed &= run_test(test, index, label);
             }
         }
