@@ -227,8 +227,9 @@ SELECT :tag, :by, :through {one_row} WHERE {open}
 --> receipts_named(tag, names)
 FROM {for_each(:names)} leaf_receipt WHERE biz_tag = :tag AND idempotency_key {is_each(:names)}
 
---> READ_RECEIPTS
-SELECT idempotency_key, asked, day, first_id {receipts_named}
+--> READ_RECEIPTS(...)
+SELECT idempotency_key, asked, day, first_id FROM {for_each(:names)} leaf_receipt
+WHERE {held} = 0 AND biz_tag = :tag AND idempotency_key {is_each(:names)}
 
 --> into_receipts
 INTO leaf_receipt (biz_tag, idempotency_key, asked, day, first_id, made_ms)

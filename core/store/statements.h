@@ -81,7 +81,8 @@
     /* tag, by, through, and the most to which `by` can be added */                                \
     X(SKIP_NEW_COUNTERS, "")                                                                       \
                                                                                                    \
-    /* tag, idempotency keys; the first clears `held` if any has a receipt                         \
+    /* tag, idempotency keys; the first clears `held` if any has a receipt, and the second         \
+     * looks only if it is clear                                                                   \
      * -> idempotency key, asked, day, first_id */                                                 \
     X(CHECK_RECEIPTS, "")                                                                          \
     X(READ_RECEIPTS, "tnnn")                                                                       \

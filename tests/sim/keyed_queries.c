@@ -193,7 +193,7 @@ static void check_receipts(const struct query *query)
 
 static void read_receipts(const struct query *query)
 {
-    for (size_t i = 0; i < ARGUMENT(2).length; i++) {
+    for (size_t i = 0; query->session->held == 0 && i < ARGUMENT(2).length; i++) {
         const int key = sales_receipt_key(ITEM(2).text);
         const struct row *row = session_read(query->session, key);
         if (row->exists) {
