@@ -108,8 +108,11 @@ def run(names: list[str], build: Path, release: Path, seconds: float, repeat: in
 
 def publish(build: Path, page: Path) -> None:
     sheets = report.load(build / "bench/results.json")
-    if missing := [name for name in SUITES["bench"] if name not in sheets]:
-        sys.exit(f"bench: some results are missing; run make bench ONLY='{' '.join(missing)}'")
+    # A shorter run has fewer tags and keys than the targets name.
+    whole = {name for name, sheet in sheets.items() if sheet.seconds >= 1}
+    if missing := [name for name in SUITES["bench"] if name not in whole]:
+        sys.exit("bench: some results are missing, or of a DURATION below 1; run make bench "
+                 f"ONLY='{' '.join(missing)}'")
     text, summary = page.read_text(), report.summary([sheets[name] for name in SUITES["bench"]])
     page.write_text(text[:text.index(BEGIN)] + f"{BEGIN}\n{summary}\n" + text[text.index(END):])
 
