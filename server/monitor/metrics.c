@@ -114,7 +114,8 @@ static void write_traffic(FILE *out, const struct server *server, const leaf_nod
     gauge(out, "leaf_connections_limit", (double)server->connections_max,
           "How many connections may be open.");
     gauge(out, "leaf_parked_requests", (double)stats->parked, "Requests that are waiting for IDs.");
-    counter(out, "leaf_parked_requests_total", stats->parked_total, "Requests that had to wait.");
+    counter(out, "leaf_parked_requests_total", stats->parked_total,
+            "Requests that had to wait, as every sequence request does.");
 }
 
 static void write_store(FILE *out, const leaf_node_stats *stats)
@@ -145,7 +146,8 @@ static void write_standing(FILE *out, const struct server *server, const struct 
 {
     leaf_store_view view;
     leaf_view_store(server->node, &view);
-    struct family info = family(out, "gauge", "leaf_store_info", "The identity, once it is known.");
+    struct family info =
+        family(out, "gauge", "leaf_store_info", "The store's identity, as a label.");
     if (view.identity[0] != '\0') {
         char *identity = text_printable(view.identity);
         fprintf(out, "%s{identity=\"", info.name);
@@ -154,7 +156,7 @@ static void write_standing(FILE *out, const struct server *server, const struct 
         free(identity);
     }
     gauge(out, "leaf_store_held", view.held,
-          "1 while reservations wait for the nodes to check in.");
+          "1 while reservations wait for the nodes to repair the store.");
     gauge(out, "leaf_store_in_doubt", view.in_doubt,
           "1 while counters await leafctl store resume.");
     struct family risk =
@@ -186,7 +188,7 @@ static void write_snowflake(FILE *out, const leaf_node_stats *stats)
           "This node's worker number, or -1 while it has none.");
     gauge(out, "leaf_snowflake_runway_seconds",
           stats->snowflake.pinned ? INFINITY : seconds_until(stats, stats->snowflake.span_end_ms),
-          "How long snowflake IDs would go on without the store.");
+          "How long snowflake IDs would go on without the store; +Inf if pinned.");
     gauge(out, "leaf_snowflake_layout_left_seconds",
           seconds_until(stats, stats->snowflake.layout_end_ms), "Until the time bits run out.");
 }
@@ -273,7 +275,7 @@ static const struct tag_metric {
     {"gauge", "leaf_tag_stopped", stopped, has_rule, "1 while its rule is bad or has been edited."},
     {"gauge", "leaf_tag_buffered_ids", buffered, has_buffers, "IDs reserved and not yet issued."},
     {"gauge", "leaf_tag_runway_seconds", runway, has_buffers,
-     "How long those meet the recent demand."},
+     "How long the buffered IDs meet the recent demand; +Inf if idle."},
     {"gauge", "leaf_tag_high_water", high_water, NULL, "The first position not yet reserved."},
     {"gauge", "leaf_tag_space_used_ratio", used, NULL, "The share of the ID space that is gone."},
     {"gauge", "leaf_tag_ids_left", ids_left, has_one_end, "IDs not yet reserved, up to the last."},

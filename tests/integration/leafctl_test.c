@@ -1,5 +1,6 @@
 /* leafctl's command line, and its commands on tags, workers and IDs. */
 #include "leaf.h"
+#include "server/ctl/commands.h"
 #include "tests/support/history.h"
 #include "tests/support/leafctl.h"
 
@@ -31,6 +32,26 @@ TEST(help_and_version_need_no_store)
     assert_contains(own, "--if-missing");
     assert_lacks(own, "--json");
     ck_assert_str_eq(leafctl_ok(NULL, "--version"), "leafctl " LEAF_VERSION "\n");
+}
+
+static void assert_explains(const char *help, const char *name, const char *operands,
+                            const char *meaning)
+{
+    const char *term = textf("%s %s", name, operands != NULL ? operands : "");
+    ck_assert_str_ne(meaning, "");
+    assert_contains(help, textf("\n  %-22s %s\n", term, meaning));
+}
+
+/* The manual points to it. */
+TEST(help_explains_each_command_and_option)
+{
+    const char *help = leafctl_ok(NULL, "--help");
+    for (const struct ctl_command *command = ctl_commands; command->name != NULL; command++) {
+        assert_explains(help, command->name, command->operands, command->help);
+    }
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        assert_explains(help, ctl_options[i].flag, ctl_options[i].argument, ctl_options[i].help);
+    }
 }
 
 TEST(help_is_given_despite_a_bad_setting)

@@ -80,7 +80,7 @@ static void assert_names_appear(const char *text, const char *lead, const char *
     ck_assert_ptr_nonnull(strstr(text, lead));
     while ((text = strstr(text, lead))) {
         text += strlen(lead);
-        int length = (int)strspn(text, "abcdefghijklmnopqrstuvwxyz_");
+        int length = (int)strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_");
         assert_contains(other, textf("%s%.*s%s", before, length, text, after));
     }
 }
@@ -94,7 +94,11 @@ TEST(the_manual_and_the_alerts_name_the_real_metrics)
     const char *metrics = leafd_get(node, "/metrics").body;
     const char *manual = file_text("docs/monitoring.md"), *alerts = file_text("conf/alerts.yml");
     assert_names_appear(metrics, "# TYPE leaf_", manual, "`leaf_", "`");
-    assert_names_appear(manual, "| `leaf_", metrics, "# TYPE leaf_", " ");
+    /* The log's table, which follows, names tables of the store. */
+    manual = textf("%.*s", (int)(strstr(manual, "\n## The log") - manual), manual);
+    assert_names_appear(manual, "`leaf_", metrics, "# HELP leaf_", " ");
+    assert_names_appear(alerts, "alert: Leaf", manual, "`Leaf", "`");
+    assert_names_appear(manual, "`Leaf", alerts, "alert: Leaf", "\n");
     assert_names_appear(alerts, "leaf_", metrics, "\nleaf_", "");
 }
 

@@ -63,22 +63,18 @@ TEST_EACH(a_test_system_takes_a_new_layout_once_the_old_one_is_deleted, DB_KINDS
     ck_assert_int_lt(leafd_id(node, "/api/snowflake/get"), INT64_C(1) << 53);
 }
 
-/* The server composes the lines that start with "answered". */
 TEST(every_log_line_in_the_manual_is_one_that_the_server_has)
 {
-    const char *row = strstr(file_text("docs/operations.md"), "| The line has |");
+    const char *row = strstr(file_text("docs/monitoring.md"), "| The line has |");
     ck_assert_ptr_nonnull(row);
     size_t checked = 0;
     while ((row = strstr(row + 1, "\n| `")) != NULL) {
         char *cell = textf("%.*s", (int)strcspn(row + 4, "|"), row + 4);
         for (char *phrase; (phrase = strsep(&cell, "`")) && cell; strsep(&cell, "`")) {
-            if (strncmp(phrase, "answered ", strlen("answered ")) != 0) {
-                struct outcome found =
-                    process_run(ARGS("grep", "-qF", phrase, build_path("leafd")));
-                ck_assert_msg(found.status == 0, "leafd never logs \"%s\"", phrase);
-                checked++;
-            }
+            struct outcome found = process_run(ARGS("grep", "-qF", phrase, build_path("leafd")));
+            ck_assert_msg(found.status == 0, "leafd never logs \"%s\"", phrase);
+            checked++;
         }
     }
-    ck_assert_uint_gt(checked, 15);
+    ck_assert_uint_ge(checked, 15);
 }

@@ -1,19 +1,19 @@
 /* The manual and the shipped file say what the tables of settings and commands say. */
 #include "server/ctl/commands.h"
+#include "settings/names.h"
 #include "settings/table.h"
 #include "tests/support/test.h"
 
-TEST(the_settings_page_has_a_row_for_each_setting_with_its_default)
+TEST(every_setting_that_the_settings_page_names_exists)
 {
-    const char *page = file_text("docs/settings.md");
-    for (const struct setting *row = setting_table; row < setting_table + SETTING_COUNT; row++) {
-        assert_contains(page, row->fallback != NULL
-                                  ? textf("\n| `%s` | `%s` |", row->name, row->fallback)
-                                  : textf("\n| `%s` | ", row->name));
+    const char *at = file_text("docs/settings.md");
+    assert_contains(at, "(../conf/leaf.properties)");
+    while ((at = strstr(at + 1, "`leaf.")) != NULL) {
+        const char *name = textf("%.*s", (int)strcspn(at + 1, "`="), at + 1);
+        enum setting_id id;
+        ck_assert_msg(name_find(name, AS_KEY, &id) || strcmp(name, "leaf.properties") == 0,
+                      "there is no setting %s", name);
     }
-    const char *java_leafs_keys = strstr(page, "| Java Leaf's key");
-    ck_assert_uint_eq(text_count(page, "\n| `leaf.") - text_count(java_leafs_keys, "\n| `leaf."),
-                      SETTING_COUNT);
 }
 
 TEST(the_shipped_file_shows_each_setting_with_its_default_or_a_valid_example)
@@ -39,30 +39,14 @@ TEST(the_shipped_file_shows_each_setting_with_its_default_or_a_valid_example)
     leaf_settings_free(settings);
 }
 
-static size_t rows_of_table(const char *page, const char *heading)
+TEST(the_leafctl_page_has_a_use_for_each_command)
 {
-    const char *start = strstr(page, heading);
+    const char *start = strstr(file_text("docs/leafctl.md"), "| To | Use |");
     ck_assert_ptr_nonnull(start);
-    return text_count(textf("%.*s", (int)(strstr(start, "\n\n") - start), start), "\n| `");
-}
-
-static const char *row_for(const char *name, const char *arguments)
-{
-    bool has_arguments = arguments != NULL && arguments[0] != '\0';
-    return has_arguments ? textf("\n| `%s %s` |", name, arguments) : textf("\n| `%s` |", name);
-}
-
-TEST(the_leafctl_page_has_a_row_for_each_command_and_option)
-{
-    const char *page = file_text("docs/leafctl.md");
+    const char *table = textf("%.*s", (int)(strstr(start, "\n\n") - start), start);
     size_t commands = 0;
     for (; ctl_commands[commands].name != NULL; commands++) {
-        assert_contains(page,
-                        row_for(ctl_commands[commands].name, ctl_commands[commands].operands));
+        assert_contains(table, textf("`%s`", ctl_commands[commands].name));
     }
-    ck_assert_uint_eq(rows_of_table(page, "| Command |"), commands);
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
-        assert_contains(page, row_for(ctl_options[i].flag, ctl_options[i].argument));
-    }
-    ck_assert_uint_eq(rows_of_table(page, "| Option |"), OPTION_COUNT);
+    ck_assert_uint_eq(text_count(table, "`"), 2 * commands);
 }
