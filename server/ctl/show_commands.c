@@ -118,7 +118,8 @@ static void append_counter(void *context, const leaf_counter *counter)
         json_object_set_new(row, "key", json_of_text(counter->key));
     }
     json_object_set_new(row, "next", json_of_id(counter->next));
-    json_object_set_new(row, "left", json_of_id(MAX(counter->limit - counter->next, 0)));
+    json_object_set_new(
+        row, "left", json_of_id(leaf_lanes_count(counter->lanes, counter->next, counter->limit)));
     json_array_append_new(shown->counters, row);
 }
 
