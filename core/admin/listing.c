@@ -63,6 +63,11 @@ static leaf_status place_of(const struct listing *listing, leaf_counter_name nam
     return rules_place(listing->rule, &name, lanes_lowest(listing->lanes), place, error);
 }
 
+static int64_t next_of(const leaf_tag *tag)
+{
+    return larger(larger(tag->max_id, tag->high_water), 1);
+}
+
 static lane_set lanes_of(const struct listing *listing)
 {
     return rule_shows_lane(listing->rule) ? ALL_LANES : listing->lanes;
@@ -72,7 +77,7 @@ static lane_set lanes_of(const struct listing *listing)
 static int64_t first_of(const struct listing *listing, const leaf_tag *tag, int period)
 {
     const struct stored_rule *stored = listing->stored;
-    return lanes_advance(lanes_of(listing), larger(larger(tag->max_id, tag->high_water), 1),
+    return lanes_advance(lanes_of(listing), next_of(tag),
                          period <= stored->skipped_through ? stored->skipped : 0);
 }
 
@@ -111,8 +116,7 @@ static void pass_with_example(const struct listing *listing, leaf_counter counte
 
 static leaf_counter plain_counter(const struct listing *listing, const leaf_tag *tag)
 {
-    const int64_t next = larger(larger(tag->max_id, tag->high_water), 1);
-    return counter_of(listing, tag, 0, larger(next, measure_of(listing).fullest));
+    return counter_of(listing, tag, 0, larger(next_of(tag), measure_of(listing).fullest));
 }
 
 static void pass_width(const struct listing *listing, const struct value *row)

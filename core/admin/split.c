@@ -73,18 +73,13 @@ static leaf_status fix_key_and_layout(struct split *split, leaf_error *error)
     return meta->layout[0] == '\0' ? ledger_agree_layout(split->source, meta, error) : LEAF_OK;
 }
 
-static leaf_status fail_as_outrun(struct connection *connection, leaf_error *error)
-{
-    return connection_fail(connection, STORE_BUSY, error, "the store was changed meanwhile");
-}
-
 static leaf_status give_up_lanes(struct split *split, leaf_error *error)
 {
     /* A store that no node has used has no epoch yet, by which to tell a loss. */
     if (split->target_state != TARGET_COMPLETE && hold_is_due(&split->survey)) {
         bool won;
         TRY(hold_begin(split->source, &split->survey, 0, &won, error));
-        TRY(won ? LEAF_OK : fail_as_outrun(split->source, error));
+        TRY(won ? LEAF_OK : store_fail_as_outrun(split->source, error));
         split->source->pass.epoch = split->survey.standing.epoch;
     }
     const lane_set own = split->source_meta.lanes.own;
@@ -95,7 +90,7 @@ static leaf_status give_up_lanes(struct split *split, leaf_error *error)
     /* Running nodes now come to remember it, in case a failover loses the commit. */
     clock_sleep_us(split->survey.standing.starts > 0 ? HOLD_MIN_US : 0);
     TRY(split_examine_lanes(split, error));
-    return split->source_meta.lanes.own & split->lanes ? fail_as_outrun(split->source, error)
+    return split->source_meta.lanes.own & split->lanes ? store_fail_as_outrun(split->source, error)
                                                        : LEAF_OK;
 }
 
@@ -143,7 +138,7 @@ static leaf_status hand_over(struct split *split, leaf_error *error)
     TRY(split->target_state == TARGET_EMPTY ? claim_target(split, error) : LEAF_OK);
     /* The fence may have begun a hold, and a node may have got to the target first. */
     TRY(split_examine(split, error));
-    TRY(split->target_state == TARGET_EMPTY ? fail_as_outrun(split->target, error) : LEAF_OK);
+    TRY(split->target_state == TARGET_EMPTY ? store_fail_as_outrun(split->target, error) : LEAF_OK);
     /* A restored source may have issued from the lanes again, which the target must then pass. */
     const bool had_them = split->source_meta.lanes.own & split->lanes;
     const bool complete = split->target_state == TARGET_COMPLETE;

@@ -83,6 +83,12 @@ leaf_status store_refuse_unknown_tag(const char *tag, leaf_error *error)
                 tag);
 }
 
+leaf_status store_fail_as_outrun(struct connection *connection, leaf_error *error)
+{
+    return connection_fail(connection, STORE_BUSY, error,
+                           "a node changed the store meanwhile; try again");
+}
+
 leaf_status store_has_descriptions(struct connection *connection, bool *has, leaf_error *error)
 {
     leaf_status status =

@@ -60,6 +60,9 @@ LEAF_CHECKED leaf_status store_read_target(const struct config *source, const ch
 /* Takes out of the store the lanes that its data folder remembers as another's, as a node would. */
 LEAF_CHECKED leaf_status store_put_back_lanes(struct connection *connection, leaf_error *error);
 
+/* For a conditional write that another got in ahead of. */
+leaf_status store_fail_as_outrun(struct connection *connection, leaf_error *error);
+
 /* Fills `error` for a tag that has no row, and returns LEAF_UNKNOWN_TAG. */
 leaf_status store_refuse_unknown_tag(const char *tag, leaf_error *error);
 

@@ -11,12 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static leaf_status fail_as_outrun(struct connection *connection, leaf_error *error)
-{
-    return connection_fail(connection, STORE_BUSY, error,
-                           "a node changed the store meanwhile; try again");
-}
-
 leaf_status leaf_store_show(leaf_store *store, leaf_store_view *view, leaf_error *error)
 {
     struct meta meta;
@@ -89,7 +83,7 @@ leaf_status leaf_store_fork(leaf_store *store, leaf_error *error)
     bool won;
     TRY(standing_expire_members(connection, INT64_MAX, error));
     TRY(standing_write(connection, &fresh, &won, error));
-    TRY(won ? LEAF_OK : fail_as_outrun(connection, error));
+    TRY(won ? LEAF_OK : store_fail_as_outrun(connection, error));
     struct step steps[] = {
         {SQL_RELEASE_PINS,
          .arguments = ARGUMENTS(NUMBER(store->config.snowflake.layout.lease_from))},
@@ -117,7 +111,7 @@ static leaf_status survey_and_hold(struct connection *connection, struct survey 
         TRY(standing_survey(connection, 0, survey, error));
         won = survey->standing.epoch == epoch && !hold_is_due(survey);
     }
-    return won ? LEAF_OK : fail_as_outrun(connection, error);
+    return won ? LEAF_OK : store_fail_as_outrun(connection, error);
 }
 
 static leaf_status end_hold(struct connection *connection, struct survey *survey, struct skip *skip,
@@ -125,7 +119,7 @@ static leaf_status end_hold(struct connection *connection, struct survey *survey
 {
     bool won;
     TRY(hold_end(connection, survey, skip, &won, error));
-    return won ? LEAF_OK : fail_as_outrun(connection, error);
+    return won ? LEAF_OK : store_fail_as_outrun(connection, error);
 }
 
 leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error)
