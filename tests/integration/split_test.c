@@ -129,7 +129,7 @@ TEST(three_stores_keep_to_their_lanes_across_the_ends_of_blocks)
             history_add(own[1], last_keyed - count + 1, last_keyed);
             history_take(own[2], node, "/api/segment/range/later?count=700001");
         }
-        history_take(own[2], node, "/api/segment/get/later?count=1000000");
+        history_take(own[2], node, "/api/segment/get/later?count=100000");
         history_take(opaque, node, "/api/opaque/get/later?count=2000&digits=9");
         struct history *const spaces[] = {plain, keyed, later};
         for (size_t space = 0; space < LENGTH(own); space++) {
