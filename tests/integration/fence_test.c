@@ -89,7 +89,9 @@ TEST_EACH(new_nodes_ride_through_half_a_fence_and_two_at_once, OLD_KINDS)
         loads[i] = load_start(.nodes = nodes, .path = paths[i], .clients = 4, .pause_ms = 2);
         load_wait_served(loads[i], 20);
     }
-    db_run(db, "ALTER TABLE leaf_worker CHANGE holder held_by varchar(255) NOT NULL");
+    db_run(db, "ALTER TABLE leaf_worker %s",
+           db->kind == DB_MYSQL ? "CHANGE holder held_by varchar(255) NOT NULL"
+                                : "RENAME COLUMN holder TO held_by");
     load_wait_served(loads[1], 20);
     leafd_id(leafd_start(.db = db), SNOWFLAKE);
     leafctl_ok(db, "tag", "advance", "orders", "2");
