@@ -14,7 +14,7 @@ from asks import metric
 from processes import CORES, Command, Failure, Server, output_of, pinned
 from results import Job, Row, Run, Sheet, Target
 from rig import TAG, Rig
-from targets import CURSOR, TWO_CURSORS
+from targets import TWO_CURSORS
 
 CALLERS = Path(__file__).parent / "callers"
 WARM_UP_MS = 500
@@ -68,10 +68,10 @@ def libraries(rig: Rig, sheet: Sheet) -> None:
             jobs |= {f"{name} cursor": calls(program, node, "cursor"),
                      f"{name} cursors, 2 threads": calls(program, node, "cursor", 2)}
         bare, shared, *cursors = sheet.measure(jobs, stretch=0.4, warm=False)
-        sheet.compare(shared, bare, Target("Java, Go / atomic addition", 0.9) if threaded
+        sheet.compare(shared, bare, Target("Java, Go: next / atomic addition", 0.9) if threaded
                       else Target("Python, Node / bare counter", 0.5))
         if threaded:
-            sheet.compare(cursors[0], bare, CURSOR)
+            sheet.compare(cursors[0], bare, Target("Java, Go: cursor / atomic addition", 2))
             sheet.compare(cursors[1], cursors[0], TWO_CURSORS)
         for state, fault in ("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP):
             with rig.briefly() as brief:

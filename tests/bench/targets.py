@@ -13,7 +13,6 @@ from rig import RELEASED_STORES, TAG, Rig, Store
 MIB = 1 << 20
 LAYOUT_LIMIT = 4_096_000
 WIDE_LAYOUT = "--snowflake-bits", "41,0,4,18"
-CURSOR = Target("Cursors / atomic addition", 2)
 IDLE_CPU = Target("Idle CPU", at_most=0.5)
 TWO_CURSORS = Target("Cursors, two threads / one", 1.8)
 
@@ -119,7 +118,7 @@ def in_process(rig: Rig, sheet: Sheet) -> None:
         "cursors, 2 threads": library(rig, store, "cursor", threads=2)}, both("segment", usual))
     for run, baseline in (handle, atomic), (handles, atomics):
         sheet.compare(run, baseline, Target("Library: segment / atomic addition", 0.5))
-    sheet.compare(cursor, atomic, CURSOR)
+    sheet.compare(cursor, atomic, Target("Library: cursor / atomic addition", 2))
     sheet.compare(cursors, cursor, TWO_CURSORS)
     libuuid, uuid4 = measure({"libuuid": library(rig, store, "libuuid")}, both("uuid4", usual))
     sheet.compare(uuid4, libuuid, Target("Library: UUID / libuuid", 5))
