@@ -149,7 +149,7 @@ TEST(a_reservation_that_waited_for_a_row_sees_the_doubt_recorded_meanwhile)
     db_add_tag(db, "orders", 1, 100);
     struct leafd *node = leafd_start(.db = db);
     ck_assert_int_eq(leafd_id(node, SEQUENCE), 1);
-    db_run(holder, "BEGIN; SELECT FROM leaf_alloc FOR UPDATE; UPDATE leaf_mark SET stride = -1");
+    db_run(holder, "BEGIN; SELECT 1 FROM leaf_alloc FOR UPDATE; UPDATE leaf_mark SET stride = -1");
     struct load *caller =
         load_start(.nodes = NODES(node), .path = SEQUENCE, .clients = 1, .requests = 1);
     WAIT_UNTIL(db_number(db, "SELECT COUNT(*) " WAITING("wait_event_type = 'Lock'")) > 0);

@@ -71,8 +71,9 @@ TEST(tools_that_start_at_once_make_the_tables_once_and_hide_none)
 
 TEST(a_reservation_is_planned_once_and_keeps_update_time_current)
 {
-    struct db *db =
-        db_new_on(db_server_start_kind(DB_POSTGRES, ARGS("--log-statement=all")), "ids");
+    /* The detail of an EXECUTE would quote the whole query that prepared it. */
+    const char *const *logged = ARGS("--log-statement=all", "--log-error-verbosity=terse");
+    struct db *db = db_new_on(db_server_start_kind(DB_POSTGRES, logged), "ids");
     db_add_tag(db, "orders", 1, 10);
     const char *added = db_text(db, "SELECT update_time FROM leaf_alloc");
     struct leafd *node = leafd_start(.db = db);
