@@ -2,6 +2,9 @@
 # MySQL's Group Replication for throwaway-cluster, whose variables and functions it shares.
 # shellcheck disable=SC2034,SC2154
 
+# shellcheck source=scripts/cluster/mysql.sh
+source "$scripts/cluster/mysql.sh"
+
 # With its own communication stack the plugin would listen on every interface. Options marked
 # "loose" are passed over while the data folder is made, when no plugin is loaded.
 server_options=(--gtid-mode=ON --enforce-gtid-consistency --report-host=127.0.0.1

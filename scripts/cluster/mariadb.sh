@@ -2,6 +2,9 @@
 # MariaDB's replication for throwaway-cluster, whose variables and functions it shares.
 # shellcheck disable=SC2034,SC2154
 
+# shellcheck source=scripts/cluster/mysql.sh
+source "$scripts/cluster/mysql.sh"
+
 # Only the primary waits for acknowledgements, so crown turns that on. The timeout is 49 days.
 server_options=(--read-only --log-slave-updates --binlog-format=ROW --gtid-strict-mode
     --rpl-semi-sync-slave-enabled --rpl-semi-sync-master-wait-point=AFTER_SYNC
@@ -18,7 +21,7 @@ follow() {
 # Makes $1 the primary of the databases that follow it in the arguments.
 crown() {
     local db waits=OFF
-    [[ $replication == async ]] || waits=ON
+    [[ $replication == asynchronous ]] || waits=ON
     sql "$1" "STOP SLAVE; RESET SLAVE ALL; SET GLOBAL rpl_semi_sync_master_enabled = $waits"
     for db in "${@:2}"; do follow "$db" "$1"; done
     sql "$1" "SET GLOBAL read_only = OFF"
@@ -33,6 +36,7 @@ begin_replication() { crown db1 db2 db3; }
 # A former primary may have commits that its successor lacks, so it starts again from a dump.
 rebuild_replica() {
     local dump=$dir/$1/dump.sql position
+    start_database "$1"
     MYSQL_PWD=$(<"$dir/$primary/password") mariadb-dump --no-defaults --host=127.0.0.1 --user=leaf \
         --port="$(<"$dir/$primary/port")" --single-transaction --master-data=2 --gtid leaf >"$dump"
     position=$(sed -n "s/^-- SET GLOBAL gtid_slave_pos='\(.*\)';/\1/p" "$dump")

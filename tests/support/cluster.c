@@ -1,5 +1,8 @@
 #include "tests/support/cluster.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 const char *cluster_run(const char *const *args)
 {
     struct process *script =
@@ -16,11 +19,23 @@ static void stop(void *unused)
     cluster_do("stop");
 }
 
+bool cluster_is_patroni(void)
+{
+    return getenv("TEST_PATRONI") != NULL;
+}
+
 struct leafd *cluster_start(const char *const *options)
 {
+    if (cluster_is_patroni()) {
+        options = args_join(ARGS("--patroni"), options);
+        chmod(temp_path(""), 0711); /* under root, PostgreSQL runs as another user */
+    }
     /* A new node's snowflake span is 10 s, which a failover on a loaded machine could outlast.
      * Borrowing adds to it what half a minute of uptime would. */
     setenv("CLUSTER_DIR", temp_path("cluster"), true);
+    /* Patroni starts each server in a session of its own. */
+    temp_file(LAST_WISH,
+              "CLUSTER_DIR=$TEST_FOLDER/cluster scripts/throwaway-cluster stop 2>/dev/null");
     const char *status =
         cluster_run(args_join(args_join(ARGS("start", "--fast"), options),
                               ARGS("--", "--segment-reserve-for=1s", "--snowflake-borrow=50s")));
@@ -31,6 +46,10 @@ struct leafd *cluster_start(const char *const *options)
         status = strstr(status + 1, "http://");
         ck_assert_ptr_nonnull(status);
         nodes[i].url = textf("%.*s", (int)strcspn(status, "\n"), status);
+        /* So that a failure shows it. */
+        ck_assert_int_eq(link(temp_path(textf("cluster/node%d/log", i + 1)),
+                              temp_path(textf("node%d.log", i + 1))),
+                         0);
     }
     return nodes;
 }
@@ -43,6 +62,15 @@ static const char *file_of(int node, const char *name)
 const char *cluster_log(int node)
 {
     return file_of(node, "log");
+}
+
+size_t cluster_times_logged(const char *text)
+{
+    size_t count = 0;
+    for (int node = 0; node < CLUSTER_NODES; node++) {
+        count += text_count(cluster_log(node), text);
+    }
+    return count;
 }
 
 void cluster_signal(int node, int signal_number)

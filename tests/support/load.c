@@ -8,6 +8,7 @@ struct client {
     CURL *curl;
     const struct leafd *node;
     int sent;
+    struct curl_slist *key; /* until it has been served */
     int64_t began_us, due_us;
     FILE *stream; /* NULL between requests */
     char *body;
@@ -21,11 +22,16 @@ struct load {
     pthread_t thread;
     atomic_bool stopping;
     atomic_size_t served;
+    int keys;
 };
 
 static void send_request(struct load *load, struct client *client)
 {
-    client->sent++;
+    client->sent += !client->key;
+    if (load->options.idempotent && !client->key) {
+        client->key = curl_slist_append(NULL, textf("Idempotency-Key: %d", ++load->keys));
+        curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, client->key);
+    }
     client->stream = open_memstream(&client->body, &client->size);
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, client->stream);
     client->began_us = steady_us();
@@ -49,7 +55,11 @@ static void record_answer(struct load *load, CURL *curl, CURLcode result)
     }
     history_add_reply(load->options.history, client->node, client->began_us, reply);
     free(client->body);
-    load->served += reply.status == 200;
+    if (reply.status == 200) {
+        load->served++;
+        curl_slist_free_all(client->key);
+        client->key = NULL;
+    }
     client->due_us = steady_us() + load->options.pause_ms * 1000L;
 }
 
@@ -60,7 +70,8 @@ static bool send_due_requests(struct load *load)
     for (int i = 0; i < load->options.clients; i++) {
         struct client *client = &load->clients[i];
         bool has_more =
-            !load->stopping && (!load->options.requests || client->sent < load->options.requests);
+            client->key ||
+            (!load->stopping && (!load->options.requests || client->sent < load->options.requests));
         if (has_more && !client->stream && client->due_us <= steady_us()) {
             send_request(load, client);
         }

@@ -14,6 +14,8 @@ struct load_options {
     int clients;
     int requests; /* by each client; 0 means until load_stop */
     int pause_ms; /* between one client's requests */
+    /* Requests have the idempotency keys 1, 2 and so on, and are repeated until served. */
+    bool idempotent;
 };
 
 struct load;

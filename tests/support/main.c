@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -96,6 +97,19 @@ static void show_logs(void)
     globfree(&logs);
 }
 
+static void run_last_wish(void)
+{
+    const char *script = temp_path(LAST_WISH);
+    const pid_t child = access(script, F_OK) == 0 ? fork() : -1;
+    if (child == 0) {
+        execlp("sh", "sh", script, NULL);
+        _exit(EXIT_FAILURE);
+    }
+    if (child > 0) {
+        waitpid(child, NULL, 0);
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     (void)status, (void)kind, (void)walk;
@@ -132,6 +146,7 @@ static bool run_test(const TTest *test, int index, const char *label)
                tr_msg(results[0]));
         printf("# TEST_SEED=%s\n", getenv("TEST_SEED"));
         show_logs();
+        run_last_wish();
     }
     srunner_free(runner);
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);

@@ -65,6 +65,9 @@ uint64_t test_random(uint64_t bound);
 const char *temp_path(const char *name); /* inside the test's folder; nothing is created */
 const char *temp_folder(void);           /* a new, empty one */
 const char *temp_file(const char *name, const char *content); /* replaces the file at a stroke */
+
+/* A shell script by this name runs if the test fails, to end what has left its process group. */
+#define LAST_WISH "last-wish"
 char *file_text(const char *path);
 const char *build_path(const char *name); /* such as "leafd" */
 
