@@ -28,7 +28,7 @@ static bool read_integer(struct text text, int64_t *number)
     const bool negative = text.length > 0 && text.data[0] == '-';
     const struct text digits = {text.data + negative, text.length - negative};
     if (!text_to_number(digits, 0, INT64_MAX, number) ||
-        (digits.data[0] == '0' && text.length > 1)) {
+        (text.length > 1 && digits.data[0] == '0')) {
         return false;
     }
     *number = negative ? -*number : *number;
