@@ -480,7 +480,7 @@ components:
     format:
       name: format
       in: query
-      description: Picks the content type. The Accept header has no effect.
+      description: Picks the body. The Accept header changes only its label.
       schema: {type: string, enum: [text, json], default: text}
     idempotencyKey:
       name: Idempotency-Key
