@@ -15,9 +15,11 @@ TEST(a_planned_switch_and_then_a_killed_primary_lose_nothing)
     start_traffic(cluster);
     change_primary(cluster, "switch", RECOVERY_MS);
     wait_for_traffic(cluster);
-    /* Patroni shuts the old primary down instead. */
-    ck_assert(cluster_is_patroni() ||
-              cluster_times_logged("read-only") + cluster_times_logged("read only") > 0);
+    if (cluster_is_patroni()) {
+        cluster_do("wait-for-standbys"); /* it restarts the old primary as one */
+    } else {
+        ck_assert(cluster_times_logged("read-only") + cluster_times_logged("read only") > 0);
+    }
 
     cluster_do("kill-primary");
     assert_refused(leafd_get(&cluster->nodes[0], WRITER_PATH), 503, "unavailable");

@@ -51,7 +51,8 @@ TEST(a_commit_whose_wait_for_the_standby_was_cancelled_is_never_served)
     ck_assert_int_eq(reply_id(ask_with_key(&nodes[1], "after")), 2);
     ck_assert_int_eq(reply_id(ask_with_key(&nodes[0], "cancelled")), 3);
     ck_assert_int_eq(reply_id(ask_with_key(&nodes[2], "before")), 1);
-    assert_nothing_lost(cluster);
+    /* Nodes have read the cancelled commits' marks, so they report those as lost. */
+    assert_promises_kept(cluster);
 }
 
 /* It takes logins and writes, but has no standby left to confirm a commit. */
