@@ -153,6 +153,7 @@ void host_start(struct host *host)
     struct process *process = allocated(malloc(sizeof *process));
     *process = (struct process){.host = host,
                                 .database = host->database,
+                                .folder = host->folder,
                                 .pin = host->pin,
                                 .troubled_until_us = now_us(),
                                 .steady_offset_us = dice_below(1000 * SECOND_US),

@@ -22,7 +22,8 @@ struct host {
 struct process {
     char name[16];
     struct host *host;
-    struct database *database;
+    struct database *database; /* these two as they were when it started */
+    const struct folder *folder;
     leaf_node *node; /* NULL unless it is open */
     struct fiber *main;
     int pin;

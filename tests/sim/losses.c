@@ -183,7 +183,7 @@ static enum cause cause_of(const struct grant *grant, struct ending ending)
 {
     const struct process *process = grant->process;
     const int64_t held_us = now_us() - history.hold_began_us;
-    if (process->stopping && process->host->folder->failed_us >= grant->at_us &&
+    if (process->stopping && process->folder->failed_us >= grant->at_us &&
         heir_of(process) != process) {
         return CAUSE_DISK;
     }
