@@ -52,7 +52,7 @@ static leaf_status run_for_each(struct carry *carry, int statement, const struct
 static bool is_own_to_store(const struct carry *carry, const char *name)
 {
     if (strcmp(name, META_LANES) == 0 || strcmp(name, META_ORIGIN) == 0 ||
-        strncmp(name, META_OWNER, strlen(META_OWNER)) == 0) {
+        strcmp(name, META_BEHIND) == 0 || strncmp(name, META_OWNER, strlen(META_OWNER)) == 0) {
         return carry->splits;
     }
     return strcmp(name, META_SEALED) == 0 || strcmp(name, META_IDENTITY) == 0 ||

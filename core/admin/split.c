@@ -104,13 +104,21 @@ static leaf_status open_target(struct split *split, leaf_error *error)
     return ledger_read_meta(split->target, &split->target_meta, error);
 }
 
+static leaf_status commit_behind(struct connection *target, const char *behind, leaf_error *error)
+{
+    struct step put = {SQL_PUT_META, .arguments = ARGUMENTS(TEXT(META_BEHIND), TEXT(behind))};
+    TRY(connection_run(target, &put, 1, error));
+    return ledger_commit(target, error);
+}
+
 static leaf_status carry_all(struct split *split, leaf_error *error)
 {
     TRY(carry_read(&split->carry, error));
     TRY(carry_counters(&split->carry, error));
     TRY(carry_skip(split->target, split->survey.standing.opaque_skipped, error));
     TRY(carry_write(&split->carry, error));
-    return ledger_commit(split->target, error);
+    return split->target_state == TARGET_COMPLETE ? commit_behind(split->target, "no", error)
+                                                  : ledger_commit(split->target, error);
 }
 
 /* It changes nothing, but that the target may get its tables. */
@@ -139,11 +147,17 @@ static leaf_status hand_over(struct split *split, leaf_error *error)
     /* The fence may have begun a hold, and a node may have got to the target first. */
     TRY(split_examine(split, error));
     TRY(split->target_state == TARGET_EMPTY ? store_fail_as_outrun(split->target, error) : LEAF_OK);
-    /* A restored source may have issued from the lanes again, which the target must then pass. */
+    /* A restored source may have issued from the lanes again, which the target must then pass.
+     * That is recorded first, as nothing else shows it once the lanes are gone. */
     const bool had_them = split->source_meta.lanes.own & split->lanes;
     const bool complete = split->target_state == TARGET_COMPLETE;
+    const bool behind = had_them || strcmp(split->target_meta.behind, "yes") == 0;
+    if (complete && had_them) {
+        TRY(ledger_begin(split->target, error));
+        TRY(commit_behind(split->target, "yes", error));
+    }
     TRY(give_up_lanes(split, error));
-    TRY(had_them || !complete ? carry_all(split, error) : LEAF_OK);
+    TRY(behind || !complete ? carry_all(split, error) : LEAF_OK);
     return complete ? LEAF_OK : open_target(split, error);
 }
 

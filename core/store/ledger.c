@@ -172,10 +172,11 @@ static void note_meta(void *context, const struct value *row)
     const struct {
         const char *name;
         char *text;
-    } fields[] = {{META_FORMAT, meta->format}, {META_IDENTITY, meta->identity},
-                  {META_LAYOUT, meta->layout}, {META_SECRET, meta->secret},
-                  {META_EDIT, meta->edit},     {META_ORIGIN, meta->origin},
-                  {META_SEALED, meta->sealed}, {META_LANES, meta->lanes_text}};
+    } fields[] = {{META_FORMAT, meta->format},   {META_IDENTITY, meta->identity},
+                  {META_LAYOUT, meta->layout},   {META_SECRET, meta->secret},
+                  {META_EDIT, meta->edit},       {META_ORIGIN, meta->origin},
+                  {META_BEHIND, meta->behind},   {META_SEALED, meta->sealed},
+                  {META_LANES, meta->lanes_text}};
     lane_map_note(&meta->lanes, row[0].text, row[1].text);
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         if (strcmp(row[0].text, fields[i].name) == 0) {

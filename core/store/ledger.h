@@ -42,6 +42,7 @@ leaf_status ledger_explain_tables(const struct connection *connection, leaf_erro
 #define META_SECRET "opaque_key"
 #define META_SEALED "sealed"  /* of a store that has been moved: the URL of the target */
 #define META_ORIGIN "origin"  /* of the target of a split: its lanes, and the source's identity */
+#define META_BEHIND "behind"  /* of the same: "yes" while it has yet to pass a restored source */
 #define META_EDIT "last_edit" /* changes whenever nodes must drop IDs that they hold */
 
 enum {
@@ -52,7 +53,8 @@ enum {
 /* Text that is not recorded is empty. The identity and the secret are hexadecimal. */
 struct meta {
     char format[META_SIZE], identity[META_SIZE], layout[META_SIZE], secret[META_SIZE],
-        edit[META_SIZE], origin[META_SIZE], sealed[META_SIZE], lanes_text[META_SIZE];
+        edit[META_SIZE], origin[META_SIZE], behind[META_SIZE], sealed[META_SIZE],
+        lanes_text[META_SIZE];
     struct lane_map lanes; /* all of them, if none are recorded */
 };
 

@@ -56,9 +56,9 @@ int of_worker(const struct query *query)
 }
 
 static const char *const meta_names[] = {
-    META_LAYOUT,    META_SECRET,    META_IDENTITY,  META_LANES,     META_ORIGIN,    META_EDIT,
-    META_OWNER "0", META_OWNER "1", META_OWNER "2", META_OWNER "3", META_OWNER "4", META_OWNER "5",
-    META_OWNER "6", META_OWNER "7", META_OWNER "8", META_OWNER "9"};
+    META_LAYOUT,    META_SECRET,    META_IDENTITY,  META_LANES,     META_ORIGIN,    META_BEHIND,
+    META_EDIT,      META_OWNER "0", META_OWNER "1", META_OWNER "2", META_OWNER "3", META_OWNER "4",
+    META_OWNER "5", META_OWNER "6", META_OWNER "7", META_OWNER "8", META_OWNER "9"};
 
 static int of_meta(const struct query *query)
 {

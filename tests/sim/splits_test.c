@@ -4,6 +4,7 @@
 #include "tests/sim/report.h"
 #include "tests/sim/rules.h"
 #include "tests/sim/sales.h"
+#include "tests/sim/schedule.h"
 #include "tests/sim/script.h"
 #include "tests/sim/splits.h"
 #include "tests/support/test.h"
@@ -108,6 +109,32 @@ static void restore_from_before_the_split(void)
 TEST_EACH(a_node_its_folder_or_the_tool_takes_the_lanes_out_of_an_older_backup, 3)
 {
     play(restore_from_before_the_split, _i);
+}
+
+static void kill_the_tool_after_a_restore(void)
+{
+    start_in_lane_1(FORGETFUL);
+    back_up();
+    split();
+    destroy(a);
+    restore();
+    start_and_wait(a);
+    await_phase(PHASE_OPEN);
+    const int64_t last = take(a, LEAF_SEQUENCE);
+    splits_run(variant, &killed);
+    fiber_sleep(4 * SECOND_US);
+    split();
+    expect(offshoot.rows[mark_key(0, 0)].mark.high_water > last,
+           "the target is behind what the restored source has issued");
+}
+
+TEST(the_target_passes_a_restored_source_wherever_the_tool_is_killed)
+{
+    variant = 0;
+    do {
+        variant++;
+        schedule_run_script(kill_the_tool_after_a_restore);
+    } while (killed);
 }
 
 static void split_in_a_hold(void)
