@@ -37,8 +37,6 @@ start_databases() {
 kill_database() { end_part KILL "$1"; }
 db_url() { echo "mysql://leafd:$password@$(address haproxy)/leaf"; }
 show_helper() { show haproxy "to $primary" "$(address haproxy)"; }
-orphan_primary() { fail "that needs a cluster started with --patroni"; }
-freeze_primary() { orphan_primary; }
 
 # A reload leaves open connections where they are: leaving the old primary is up to the nodes.
 route_to() {
