@@ -82,7 +82,7 @@ static const struct {
     {{"tag", "list", "--db-pasword=SECRET"}, "did you mean \"--db-password\""},
     {{"tag", "list", "--timeout", "3"}, "bad --timeout"},
     {{"decode", "snowflake", "9223372036854775808"}, "bad ID"},
-    {{"move", "embedded"}, "must be a mysql:// URL"},
+    {{"move", "embedded"}, "must be a mysql:// or postgres:// URL"},
     {{"move", "mysql://leaf:SECRET@127.0.0.1"}, "one database"},
 };
 

@@ -367,7 +367,8 @@ TEST_EACH(the_nodes_and_the_identity_of_a_database_are_shown_even_with_tags_off,
 
 TEST(a_database_that_could_lose_commits_is_reported)
 {
-    struct db_server *server = db_server_start(ARGS("--innodb-flush-log-at-trx-commit=2"));
+    struct db_server *server =
+        db_server_start(ARGS("--innodb-flush-log-at-trx-commit=2", "--skip-log-bin"));
     struct leafd *node = leafd_start(.db = db_new_on(server, "ids"));
     WAIT_UNTIL(leafd_metric(node, "leaf_store_at_risk{risk=\"unflushed\"}") == 1);
     ck_assert_int_eq(leafd_metric(node, "leaf_store_at_risk{risk=\"asynchronous\"}"), 0);
