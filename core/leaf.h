@@ -304,13 +304,11 @@ typedef struct leaf_details {
      * time of the answer, until which it must last. Without it the IDs are bare numbers. */
     leaf_form *form;
 
-    /* The request's tag may be a keyed tag that ends in punctuation, followed by the key. The
-     * other two may be NULL, and must last until the answer. By then the first has the length of
-     * the tag that was meant. The second has an entry for each length up to LEAF_TAG_BYTES_MAX, and
-     * a tag whose entry is false is LEAF_UNKNOWN_TAG. */
+    /* The request's tag may be a keyed tag that ends in punctuation, followed by the key. */
     bool may_hold_key;
-    size_t *meant_length;
-    const bool *may_name;
+    /* These two may be NULL, and must last until the answer. */
+    size_t *meant_length; /* gets the length of the tag that was meant */
+    const bool *may_name; /* by that length, up to LEAF_TAG_BYTES_MAX; false is LEAF_UNKNOWN_TAG */
 
     /* With LEAF_HIGHEST and a key, the answer has a count of 0 for a counter not yet used. This
      * then starts it after `start_after`. */
@@ -416,8 +414,8 @@ typedef struct leaf_counter_stats {
     int64_t current_size, current_left, spare_left;
     double buffered_per_second; /* taken from the buffer lately; it falls slowly after a peak */
     double sequence_per_second;
-    int64_t high_water,
-        limit; /* the first position not yet reserved, and the first that cannot be */
+    int64_t high_water; /* the first position not yet reserved */
+    int64_t limit;      /* and the first that cannot be */
 } leaf_counter_stats;
 
 /* Calls `each` for some more of the tags that this node serves, with the counters of one, and
@@ -471,11 +469,11 @@ typedef struct leaf_counter {
     int64_t next, limit;
     unsigned lanes; /* those that it issues from */
 
-    const char *example; /* with the plain counter of a tag that is shown or has a rule, unless it
-                          * is stopped or used up; an opaque number in it is made up */
-    const char
-        *key;   /* only for a row of leaf_counter, which is shown; empty if the tag is not keyed */
-    int period; /* its first day, such as 20270101, or 0 */
+    /* With the plain counter of a tag that is shown or has a rule, unless it is stopped or used
+     * up. An opaque number in it is made up. */
+    const char *example;
+    const char *key; /* only for a row of leaf_counter; empty if the tag is not keyed */
+    int period;      /* its first day, such as 20270101, or 0 */
 } leaf_counter;
 
 typedef void leaf_counter_fn(void *context, const leaf_counter *counter);
@@ -668,8 +666,7 @@ LEAF_CHECKED leaf_status leaf_store_move(const leaf_settings *settings, leaf_mov
                                          leaf_error *error);
 
 /* The same from the database in leaf.db.url to the one at `url`. A URL with no login has the
- * source's. The caller has `confirmed` that no Java Leaf or pinned node of release 1.0.0 uses it.
- */
+ * source's. `confirmed` is as for leaf_store_split. */
 LEAF_CHECKED leaf_status leaf_store_move_database(const leaf_settings *settings, const char *url,
                                                   bool confirmed, leaf_moved *moved,
                                                   leaf_error *error);

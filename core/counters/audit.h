@@ -1,5 +1,5 @@
 /* The chore that compares the node's tags with the store, a few at a time, and lets go of those
- * that are no longer used.
+ * that are no longer used. Between its steps it deletes the receipts that have expired.
  *
  * It reads without locks, so what it sees may be older than what a reservation has just learnt. It
  * therefore acts alone only where a mistake costs a gap, and leaves repairs to a reservation. */

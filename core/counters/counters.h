@@ -18,15 +18,17 @@ struct counters *counters_new(struct runtime *runtime, struct parking *parking, 
  * it could. */
 bool counters_free(struct counters *counters);
 
-/* These three block, and take the lock themselves. The first reads the data folder, once that is
- * known to be the store's. The second takes in what the store now says. The third repairs it from
- * all that the node remembers: `lost` says whether commits are known to be lost, and is set if it
- * finds so. */
+/* Reads the data folder, once that is known to be the store's. This and the next two block, and
+ * take the lock themselves. */
 LEAF_CHECKED leaf_status counters_recall(struct counters *counters, leaf_error *error);
+
+/* Takes in what the store now says. */
 LEAF_CHECKED leaf_status counters_check_store(struct counters *counters,
                                               struct connection *connection, struct meta *meta,
                                               leaf_error *error);
 
+/* Repairs the store, which has the node's commits up to `stored_serial`, from all that the node
+ * remembers. `lost` says whether commits are known to be lost, and is set if it finds so. */
 LEAF_CHECKED leaf_status counters_put_back(struct counters *counters, struct connection *connection,
                                            int64_t stored_serial, bool *lost, leaf_error *error);
 

@@ -51,8 +51,8 @@ enum activity {
  * of tags, so its readers need no lock for them. */
 struct ruling {
     struct rule *rule;
-    int64_t max;
-    int lane;
+    int64_t max;   /* its last ID, or 0 */
+    int lane;      /* what {lane} spells: the store's lowest, which it never gives up */
     bool unfixed;  /* the store must first record that IDs are issued under it */
     char *problem; /* why the tag is stopped, if it is */
 };

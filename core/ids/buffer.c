@@ -44,8 +44,7 @@ static void begin_current(struct buffer *buffer)
         lanes_advance(buffer->lanes[0], buffer->runs[0].first, (buffer->current_size - 1) / 10 + 1);
 }
 
-/* The first adjacent positions of a run from `from` up. If there are none, it is at the run's end.
- */
+/* The first adjacent positions of a run from `from` up. With none, it is at the run's end. */
 static leaf_range piece_from(const struct buffer *buffer, int run, int64_t from)
 {
     const leaf_range stretch = lanes_stretch(buffer->lanes[run], from, 1);

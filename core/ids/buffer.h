@@ -1,10 +1,10 @@
-/* A counter's double buffer: reserved runs of positions, handed out in rising order. Of
- * each it holds only what the store's lanes owned when the run was reserved.
+/* A counter's double buffer: reserved runs of positions, handed out in rising order. Of each it
+ * holds only what the store's lanes owned when the run was reserved.
  *
  * Threads take from a window on the current run with one atomic operation. All else needs the
  * node's lock and a paused buffer. The window ends just short of the point where the spare is due,
- * so the taker who reaches that point comes to the lock and orders it. Nor does it pass the end
- * of a stretch. */
+ * so the taker who reaches that point comes to the lock and orders it. Nor does it pass the end of
+ * a stretch. */
 #ifndef LEAF_BUFFER_H
 #define LEAF_BUFFER_H
 

@@ -18,8 +18,8 @@ struct id_clock {
     } leap; /* a step forward that has not lasted long enough yet */
 };
 
-/* While the clock reads less than `trusted_from_us` it
- * is plainly wrong, and follows any step forward at once. */
+/* While the clock reads less than `trusted_from_us` it is plainly wrong, and follows any step
+ * forward at once. */
 void id_clock_init(struct id_clock *clock, int64_t steady_us, int64_t wall_us,
                    int64_t trusted_from_us);
 
@@ -29,8 +29,8 @@ void id_clock_skip_to(struct id_clock *clock, int64_t steady_us, int64_t time_us
 /* Compares it with the wall clock. Call it about once a second. */
 void id_clock_steer(struct id_clock *clock, int64_t steady_us, int64_t wall_us);
 
-/* Unix time. A reading that races with steering can be slightly early, so the order of IDs rests
- * on their positions and not on this. */
+/* Unix time. A reading that races with steering can be slightly early, so the order of IDs rests on
+ * their positions and not on this. */
 static inline int64_t id_clock_us(struct id_clock *clock, int64_t steady_us)
 {
     int64_t wall_us = steady_us + atomic_load(&clock->wall_offset_us);

@@ -24,8 +24,8 @@ enum {
  * parts, the cipher would stall on loading it. */
 typedef uint64_t aes_block __attribute__((vector_size(AES_BLOCK_SIZE)));
 
-/* What a thread has worked out for one key and width. Expanding a key takes as long as
- * six rounds, and an ID alone takes as long as ten in a group. */
+/* What a thread has worked out for one key and width. Expanding a key takes as long as six rounds,
+ * and an ID alone takes as long as ten in a group. */
 struct memo {
     uint8_t key[PERMUTATION_KEY_BYTES];
     int digits; /* 0 until it is used */

@@ -27,8 +27,8 @@ bool stamper_take(struct stamper *stamper, int64_t count, int64_t from_tick, int
 /* The first tick above all that have been stamped. */
 int64_t stamper_free_tick(struct stamper *stamper);
 
-/* Stops first, if need be. `sequence` is where the numbers of `from_tick` start, and seeds
- * the later ticks' starts. */
+/* Stops first, if need be. `sequence` is where the numbers of `from_tick` start, and seeds the
+ * later ticks' starts. */
 void stamper_start(struct stamper *stamper, int64_t datacenter, int64_t worker, int64_t from_tick,
                    int64_t end_tick, uint64_t sequence);
 void stamper_extend(struct stamper *stamper, int64_t end_tick);

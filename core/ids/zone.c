@@ -42,8 +42,7 @@ static bool holds_a_zone(const char *path)
     return holds;
 }
 
-/* By its path, or GLib would read a name such as UTC+8 as a POSIX rule, which means 8 hours west.
- */
+/* By its path, or GLib would read a name such as UTC+8 as a POSIX rule, for 8 hours west. */
 static GTimeZone *load(const char *folder, const char *name)
 {
     char *path = g_canonicalize_filename(name, folder);

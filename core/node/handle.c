@@ -1,4 +1,4 @@
-/* Handles and cursors: a thin layer over leaf_await. */
+/* Handles and cursors. They take what is at hand, and leave the rest to leaf_await. */
 #include "base/error.h"
 #include "node/take.h"
 

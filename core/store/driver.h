@@ -73,12 +73,12 @@ enum store_fault {
  * it has checked. All zero for an operator, and for a node that is still finding out. */
 struct pass {
     int64_t epoch;
-    int64_t node; /* signs each write; 0 before it has checked in */
-    int64_t serial,
-        next_serial;    /* of its last commit, and a higher one than any that it has sent */
-    bool reads_sealed;  /* for the move that has sealed it */
-    bool keeps_session; /* a new one may reach another store than was just identified */
-    uint16_t lanes;     /* it writes only while the store owns just these; 0 for whichever */
+    int64_t node;        /* signs each write; 0 before it has checked in */
+    int64_t serial;      /* of its last commit */
+    int64_t next_serial; /* higher than any that it has sent */
+    bool reads_sealed;   /* for the move that has sealed it */
+    bool keeps_session;  /* a new one may reach another store than was just identified */
+    uint16_t lanes;      /* it writes only while the store owns just these; 0 for whichever */
 };
 
 /* The columns that have another name in format 1. */
@@ -171,7 +171,7 @@ LEAF_CHECKED leaf_status connection_run(struct connection *connection, struct st
     connection_run(connection, steps, sizeof(steps) / sizeof((steps)[0]), error)
 
 /* Closes the session as a failure does, and fills `error`: LEAF_MISCONFIGURED for what needs an
- * operator (moved, refused, no table), else LEAF_UNAVAILABLE. */
+ * operator (moved, foreign, refused, no table), else LEAF_UNAVAILABLE. */
 __attribute__((format(printf, 4, 5))) leaf_status connection_fail(struct connection *connection,
                                                                   enum store_fault fault,
                                                                   leaf_error *error,

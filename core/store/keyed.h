@@ -1,6 +1,5 @@
 /* Filling orders from the counters of tags that are keyed or restart: rows of leaf_counter, each
- * made at its first use. As for any reservation, many share a transaction, and that takes one trip.
- */
+ * made at its first use. As for any reservation, many share one transaction of one round trip. */
 #ifndef LEAF_KEYED_H
 #define LEAF_KEYED_H
 

@@ -1,5 +1,5 @@
 /* The ledger: what is reserved in a store, by the same rules for every driver. This header has its
- * transactions and what all nodes must agree on. reservation.h and workers.h build on it.
+ * transactions and what all nodes must agree on. The rest of this folder builds on it.
  *
  * Every function blocks, and fails if the store is read-only, sealed, or not as the connection's
  * pass says. After a failed write nobody knows whether it took effect, so nothing that it would

@@ -23,9 +23,8 @@ struct clearance {
     bool held;           /* no reservation may be made */
     bool doubted;        /* no counter may be started */
     int64_t opaque_skipped;
-    int64_t
-        lease_horizon_ms; /* a worker may be leased if its last span ended by then; -1 for none */
-    lane_set lanes;       /* a write takes effect only while they are the store's */
+    int64_t lease_horizon_ms; /* a worker to lease must have been free by then; -1 for none */
+    lane_set lanes;           /* a write takes effect only while they are the store's */
 };
 
 /* The store is attached from now until its tables vanish. A pass that fails withdraws the
@@ -53,9 +52,8 @@ struct loan {
     struct clearance clearance; /* that its pass was made from */
 };
 
-/* These two take the lock themselves. A loan made without a clearance can do nothing.
- * The second learns from how the use ended, and reads `error`
- * if it failed. */
+/* These two take the lock themselves. A loan made without a clearance can do nothing. The second
+ * learns from how the use ended, and reads `error` if it failed. */
 struct loan link_borrow(struct link *link);
 void link_return(struct link *link, struct loan *loan, const leaf_error *error);
 

@@ -7,7 +7,8 @@
 
 /* A row of leaf_mark, or all zero for a counter that has none. */
 struct mark {
-    int64_t high_water, stride, generation, drop_below;
+    int64_t high_water, stride, generation;
+    int64_t drop_below; /* the column drop_under */
 };
 
 /* A counter in doubt keeps its stride as the bitwise complement, which is below 0. */
@@ -53,7 +54,7 @@ struct step marks_step(const struct value *list, struct tag_reader *reader);
 /* The same without the rules, which a reservation has no use for. */
 struct step marks_bare_step(const struct value *list, struct tag_reader *reader);
 
-/* The first as a transaction of its own. */
+/* Runs marks_step as a transaction of its own. */
 LEAF_CHECKED leaf_status marks_read(struct connection *connection, const struct value *tags,
                                     size_t count, struct tag_reader reader, leaf_error *error);
 

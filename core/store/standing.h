@@ -28,8 +28,7 @@ enum evidence {
     EVIDENCE_LOST = 2,          /* a node misses commits */
     EVIDENCE_INCOMPLETE = 4,    /* and was killed, perhaps before it had saved its last floors */
     EVIDENCE_SOME_IN_DOUBT = 8, /* the hold is over, but for counters with no room to skip */
-    EVIDENCE_ALL_IN_DOUBT =
-        16, /* every counter has been put in doubt since the store was last open */
+    EVIDENCE_ALL_IN_DOUBT = 16, /* all have been put in doubt since the store was last open */
     EVIDENCE_UNJOURNALED = 32, /* a node misses commits from before its journal of keyed counters */
     EVIDENCE_OLDER_DOUBT = 64, /* some were in doubt before this hold, which no node can lift */
 };

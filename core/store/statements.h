@@ -1,8 +1,8 @@
 /* Every statement that the ledger runs. Their text is in common.sql and the driver's
  * statements.sql. A driver builds its table from this list, so one that it lacks fails the build.
  *
- * Each entry has a letter for each column of the result: n for a
- * number, t for text. Each comment gives the arguments, then the columns.
+ * Each entry has a letter for each column of the result: n for a number, t for text. Each comment
+ * gives the arguments, then the columns.
  *
  * A transaction is sent whole, so statements pass what they find to later ones in two variables of
  * the session. `open` says that the transaction may write. `held` counts the tags just locked. */
@@ -43,7 +43,7 @@
     /* new text, old text */                                                                       \
     X(CHANGE_LANES, "")                                                                            \
                                                                                                    \
-    /* tags -> tag, max_id, step, digits, high_water, stride, generation, drop_below, held; a row  \
+    /* tags -> tag, max_id, step, digits, high_water, stride, generation, drop_under, held; a row  \
      * for each mark, or one with NULLs for a tag that has none */                                 \
     X(READ_TAGS, "tnnnnnnnn")                                                                      \
     /* The same, followed by the columns of leaf_rule, and the mode and shape of leaf_fixed. */    \
@@ -159,9 +159,9 @@
     X(MERGE_MAX_ID, "")                                                                            \
     /* tag, digits, high_water, stride; neither falls, and nodes drop what they hold below it */   \
     X(MERGE_MARK, "")                                                                              \
-    /* tag, drop_below; makes the plain mark of a tag that has none */                             \
+    /* tag, drop_under; makes the plain mark of a tag that has none */                             \
     X(OFFER_MARK, "")                                                                              \
-    /* tag, digits, high_water, generation, drop_below, old high_water, stride */                  \
+    /* tag, digits, high_water, generation, drop_under, old high_water, stride */                  \
     X(EDIT_MARK, "")                                                                               \
     /* tag, the new value */                                                                       \
     X(SET_STEP, "")                                                                                \
