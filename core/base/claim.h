@@ -1,6 +1,6 @@
 /* The names by which a keyed tag claims keys: `order:` claims `order:20270104`. */
-#ifndef LEAF_CLAIM_H
-#define LEAF_CLAIM_H
+#ifndef LEAF_BASE_CLAIM_H
+#define LEAF_BASE_CLAIM_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
-#include <glib.h>
+#include "base/utf8.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,12 +17,9 @@ void error_set(leaf_error *error, leaf_status status, const char *format, ...)
     va_end(arguments);
 
     /* A message ends up in JSON, so neither a cut nor a stray byte may leave broken UTF-8. */
-    size_t length = strlen(message);
-    for (const char *at = message; !g_utf8_validate(at, -1, &at);) {
-        message[at - message] = '?';
-    }
+    utf8_mend(message);
     error->status = status;
-    memcpy(error->message, message, length + 1);
+    memcpy(error->message, message, strlen(message) + 1);
 }
 
 void *allocated(void *memory)

@@ -15,6 +15,13 @@ size_t utf8_read(const char *text, size_t length, uint32_t *character)
     return g_unichar_validate(*character) ? (size_t)(g_utf8_next_char(text) - text) : 0;
 }
 
+void utf8_mend(char *text)
+{
+    for (const char *at = text; !g_utf8_validate(at, -1, &at);) {
+        text[at - text] = '?';
+    }
+}
+
 bool utf8_is_unseen(uint32_t character)
 {
     const GUnicodeType type = g_unichar_type(character);

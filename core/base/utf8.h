@@ -7,6 +7,9 @@
 /* Reads the first character of one or more bytes. Returns its size, or 0 if it is broken. */
 size_t utf8_read(const char *text, size_t length, uint32_t *character);
 
+/* Replaces each byte that is no part of a character, as after a cut, with a question mark. */
+void utf8_mend(char *text);
+
 /* Whether it is a control or formatting character, or breaks a line. */
 bool utf8_is_unseen(uint32_t character);
 

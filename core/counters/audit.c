@@ -269,9 +269,9 @@ static void expire_receipts(struct audit *audit)
     leaf_error error;
     bool more = false;
     struct loan loan = link_borrow(audit->serving->link);
-    more = receipts_expire(&loan.connection, &more, &error) == LEAF_OK && more;
+    const bool expired = receipts_expire(&loan.connection, &more, &error) == LEAF_OK;
     link_return(audit->serving->link, &loan, &error);
-    audit->expire_at_us = clock_steady_us() + (more ? EXPIRE_REST_US : EXPIRE_US);
+    audit->expire_at_us = clock_steady_us() + (expired && more ? EXPIRE_REST_US : EXPIRE_US);
 }
 
 static int64_t take_step(void *context)

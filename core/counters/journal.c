@@ -11,7 +11,6 @@ enum {
     /* About 100,000 entries, which can be put back well within a hold. */
     BYTES_MAX = 8 << 20,
     RECENT_SLOTS = 16384,
-    PAGE_ROWS = 256,
     RECEIPT = RECENT_SLOTS, /* in place of a slot */
 };
 
@@ -131,10 +130,10 @@ leaf_status journal_put_back(const struct journal *journal, int64_t serial,
                              struct connection *connection, leaf_error *error)
 {
     for (const struct entry *entry = TAILQ_FIRST(&journal->entries); entry != NULL;) {
-        struct counter_row counters[PAGE_ROWS];
-        struct receipt_row receipts[PAGE_ROWS];
+        struct counter_row counters[KEYED_ROWS_MAX];
+        struct receipt_row receipts[KEYED_ROWS_MAX];
         size_t counter_count = 0, receipt_count = 0;
-        for (; entry != NULL && counter_count < PAGE_ROWS && receipt_count < PAGE_ROWS;
+        for (; entry != NULL && counter_count < KEYED_ROWS_MAX && receipt_count < KEYED_ROWS_MAX;
              entry = TAILQ_NEXT(entry, by_age)) {
             if (entry->serial > serial && entry->slot != RECEIPT) {
                 counters[counter_count++] =

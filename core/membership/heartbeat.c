@@ -1,6 +1,7 @@
 #include "membership/heartbeat.h"
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -49,10 +50,8 @@ void heartbeat_free(struct heartbeat *heartbeat)
 
 void heartbeat_set_listeners(struct heartbeat *heartbeat, const char *listeners)
 {
-    /* The column takes only UTF-8, which an error's message always is. */
-    leaf_error text;
-    error_set(&text, LEAF_OK, "%s", listeners);
-    memcpy(heartbeat->listeners, text.message, strlen(text.message) + 1);
+    snprintf(heartbeat->listeners, sizeof heartbeat->listeners, "%s", listeners);
+    utf8_mend(heartbeat->listeners); /* the column takes nothing else */
 }
 
 leaf_status heartbeat_send(struct heartbeat *heartbeat, struct connection *connection,

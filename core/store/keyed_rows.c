@@ -1,14 +1,10 @@
 #include "store/keyed_rows.h"
 
 #include "base/error.h"
-#include "base/number.h"
+#include "ids/date.h"
 
+#include <assert.h>
 #include <string.h>
-#include <time.h>
-
-enum {
-    ROWS_AT_ONCE = 256
-};
 
 /* The highest row of a counter comes first. */
 static int compare_counters(const void *left, const void *right)
@@ -20,12 +16,17 @@ static int compare_counters(const void *left, const void *right)
     return order != 0 ? order : (a->next_id < b->next_id) - (a->next_id > b->next_id);
 }
 
-static leaf_status raise_some(struct connection *connection, const struct counter_row *given,
-                              size_t count, leaf_error *error)
+leaf_status keyed_raise_counters(struct connection *connection, const struct counter_row *given,
+                                 size_t count, leaf_error *error)
 {
-    struct counter_row rows[ROWS_AT_ONCE];
+    assert(count <= KEYED_ROWS_MAX);
+    if (count == 0) {
+        return LEAF_OK;
+    }
+    struct counter_row rows[KEYED_ROWS_MAX];
     qsort(memcpy(rows, given, count * sizeof *rows), count, sizeof *rows, compare_counters);
-    struct value tags[ROWS_AT_ONCE], periods[ROWS_AT_ONCE], keys[ROWS_AT_ONCE], nexts[ROWS_AT_ONCE];
+    struct value tags[KEYED_ROWS_MAX], periods[KEYED_ROWS_MAX], keys[KEYED_ROWS_MAX],
+        nexts[KEYED_ROWS_MAX];
     size_t n = 0;
     for (const struct counter_row *row = rows; row < rows + count; row++) {
         if (n == 0 || row->period != row[-1].period || strcmp(row->key, row[-1].key) != 0 ||
@@ -41,23 +42,17 @@ static leaf_status raise_some(struct connection *connection, const struct counte
     return ledger_write(connection, &raise, 1, error);
 }
 
-leaf_status keyed_raise_counters(struct connection *connection, const struct counter_row *rows,
+leaf_status keyed_offer_receipts(struct connection *connection, const struct receipt_row *rows,
                                  size_t count, leaf_error *error)
 {
-    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        TRY(raise_some(connection, rows + done,
-                       (size_t)smaller((int64_t)(count - done), ROWS_AT_ONCE), error));
+    assert(count <= KEYED_ROWS_MAX);
+    if (count == 0) {
+        return LEAF_OK;
     }
-    return LEAF_OK;
-}
-
-static leaf_status offer_some(struct connection *connection, const struct receipt_row *rows,
-                              size_t count, leaf_error *error)
-{
     struct offers {
-        struct value names[ROWS_AT_ONCE], askeds[ROWS_AT_ONCE], days[ROWS_AT_ONCE],
-            firsts[ROWS_AT_ONCE], arguments[ROWS_AT_ONCE][5];
-        struct step steps[ROWS_AT_ONCE];
+        struct value names[KEYED_ROWS_MAX], askeds[KEYED_ROWS_MAX], days[KEYED_ROWS_MAX],
+            firsts[KEYED_ROWS_MAX], arguments[KEYED_ROWS_MAX][5];
+        struct step steps[KEYED_ROWS_MAX];
     } *offers = allocated(malloc(sizeof *offers));
     size_t steps = 0;
     /* A statement for each run of rows that have one tag. */
@@ -84,23 +79,13 @@ static leaf_status offer_some(struct connection *connection, const struct receip
     return status;
 }
 
-leaf_status keyed_offer_receipts(struct connection *connection, const struct receipt_row *rows,
-                                 size_t count, leaf_error *error)
-{
-    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
-        TRY(offer_some(connection, rows + done,
-                       (size_t)smaller((int64_t)(count - done), ROWS_AT_ONCE), error));
-    }
-    return LEAF_OK;
-}
-
 struct page {
     const char *tag;
     int64_t by;
     lane_set lanes;
     size_t count;
-    struct counter_row rows[ROWS_AT_ONCE];
-    char keys[ROWS_AT_ONCE][LEAF_TAG_BYTES_MAX + 1];
+    struct counter_row rows[KEYED_ROWS_MAX];
+    char keys[KEYED_ROWS_MAX][LEAF_TAG_BYTES_MAX + 1];
 };
 
 static void note_counter(void *context, const struct value *row)
@@ -117,18 +102,18 @@ static leaf_status copy_pages(struct connection *source, struct connection *targ
                               struct page *page, leaf_error *error)
 {
     char key[LEAF_TAG_BYTES_MAX + 1] = "";
-    for (int period = -1;; period = page->rows[ROWS_AT_ONCE - 1].period) {
+    for (int period = -1;; period = page->rows[KEYED_ROWS_MAX - 1].period) {
         page->count = 0;
         struct step list = {
             SQL_LIST_COUNTERS,
-            ARGUMENTS(TEXT(page->tag), NUMBER(period), TEXT(key), NUMBER(ROWS_AT_ONCE)),
+            ARGUMENTS(TEXT(page->tag), NUMBER(period), TEXT(key), NUMBER(KEYED_ROWS_MAX)),
             note_counter, .context = page};
         TRY(ledger_read(source, list, error));
         TRY(keyed_raise_counters(target, page->rows, page->count, error));
-        if (page->count < ROWS_AT_ONCE) {
+        if (page->count < KEYED_ROWS_MAX) {
             return LEAF_OK;
         }
-        memcpy(key, page->keys[ROWS_AT_ONCE - 1], sizeof key);
+        memcpy(key, page->keys[KEYED_ROWS_MAX - 1], sizeof key);
     }
 }
 
@@ -155,10 +140,7 @@ leaf_status keyed_skip(struct connection *connection, const char *tag, int64_t b
 {
     TRY(copy_counters(connection, connection, tag, by, lanes, error));
     /* No zone's date is ahead of this one. */
-    const time_t tomorrow = clock_wall_us() / SECOND_US + 86400;
-    struct tm date;
-    gmtime_r(&tomorrow, &date);
-    const int through = (date.tm_year + 1900) * 10000 + (date.tm_mon + 1) * 100 + date.tm_mday;
+    const int through = date_at((clock_wall_us() / MILLISECOND_US + DAY_MS) / SECOND_MS);
     struct step skip = {
         SQL_SKIP_NEW_COUNTERS,
         .arguments = ARGUMENTS(TEXT(tag), NUMBER(by), NUMBER(through), NUMBER(INT64_MAX - by))};

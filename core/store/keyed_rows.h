@@ -18,8 +18,12 @@ struct receipt_row {
     int64_t first_id;
 };
 
-/* Each takes a transaction for every 256 rows. The first makes counters or raises them, and lowers
- * none. The second leaves a receipt that exists alone. */
+enum {
+    KEYED_ROWS_MAX = 256
+};
+
+/* Each writes up to KEYED_ROWS_MAX rows in one transaction. The first makes counters or raises
+ * them, and lowers none. The second leaves a receipt that exists alone. */
 LEAF_CHECKED leaf_status keyed_raise_counters(struct connection *connection,
                                               const struct counter_row *rows, size_t count,
                                               leaf_error *error);

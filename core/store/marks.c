@@ -107,7 +107,7 @@ int64_t tag_marks_next(const struct tag_marks *tag, int digits)
 
 lane_set tag_marks_lanes(const struct tag_marks *tag, lane_set own)
 {
-    return own == 0 || tag->shows_lane ? ALL_LANES : own;
+    return tag->shows_lane ? ALL_LANES : own;
 }
 
 int64_t tag_marks_room(const struct tag_marks *tag, int digits)
