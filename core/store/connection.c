@@ -45,6 +45,18 @@ leaf_status connection_run(struct connection *connection, struct step *steps, si
     return status;
 }
 
+leaf_status connection_read(struct connection *connection, struct step query, leaf_error *error)
+{
+    struct step steps[] = {{.statement = SQL_BEGIN_READING}, query, {.statement = SQL_COMMIT}};
+    return RUN(connection, steps, error);
+}
+
+void note_any_row(void *any, const struct value *row)
+{
+    (void)row;
+    *(bool *)any = true;
+}
+
 leaf_status connection_fail(struct connection *connection, enum store_fault fault,
                             leaf_error *error, const char *format, ...)
 {

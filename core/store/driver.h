@@ -52,6 +52,9 @@ struct step {
     int64_t matched; /* set by the driver: the rows that a write found, changed or not */
 };
 
+/* An `on_row` that sets a bool. */
+void note_any_row(void *any, const struct value *row);
+
 /* Why the last call on a connection failed. */
 enum store_fault {
     STORE_FINE,
@@ -169,6 +172,10 @@ LEAF_CHECKED leaf_status connection_run(struct connection *connection, struct st
                                         size_t count, leaf_error *error);
 #define RUN(connection, steps, error) \
     connection_run(connection, steps, sizeof(steps) / sizeof((steps)[0]), error)
+
+/* Runs a driver's own query as a transaction, since a proxy sends one outside any elsewhere. */
+LEAF_CHECKED leaf_status connection_read(struct connection *connection, struct step query,
+                                         leaf_error *error);
 
 /* Closes the session as a failure does, and fills `error`: LEAF_MISCONFIGURED for what needs an
  * operator (moved, foreign, refused, no table), else LEAF_UNAVAILABLE. */

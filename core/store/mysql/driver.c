@@ -1,13 +1,11 @@
-/* The MySQL driver. It sends a list of steps as one query, and so in one round trip.
- * Text goes as hexadecimal, so nothing in it can be read as SQL. */
+/* The MySQL driver. It sends a list of steps as one query, and so in one round trip. */
 #include "base/error.h"
 #include "core/store/mysql/statements.sql.h"
 #include "store/fence.h"
 #include "store/mysql/examine.h"
-#include "store/mysql/session.h"
+#include "store/mysql/query.h"
 #include "store/mysql/sql.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,103 +18,6 @@ static const unsigned char schema[] = {
 enum {
     NO_SUCH_COLUMN = 1054
 };
-
-struct query {
-    FILE *text;
-    const char *tag_conversion;
-    bool lacks_conversion;
-};
-
-static void write_text(struct query *query, const struct value *value)
-{
-    char *hex = allocated(malloc(2 * value->length + 1));
-    mysql_hex_string(hex, value->text, value->length);
-    bool ascii = true;
-    for (size_t i = 0; i < value->length; i++) {
-        ascii = ascii && (unsigned char)value->text[i] < 0x80;
-    }
-    if (value->kind == VALUE_TAG && !ascii) {
-        /* A tag that the column cannot hold would otherwise fail the whole query. Converted, it
-         * matches no row or a row with other bytes, and so is simply unknown. */
-        fprintf(query->text, "CONVERT(_utf8mb4 X'%s' %s", hex, query->tag_conversion);
-        query->lacks_conversion = query->tag_conversion[0] == '\0';
-    } else {
-        fprintf(query->text, "_utf8mb4 X'%s'", hex);
-    }
-    free(hex);
-}
-
-static void write_value(struct query *query, const struct value *value)
-{
-    if (value->kind == VALUE_NULL) {
-        fputs("NULL", query->text);
-    } else if (value->kind == VALUE_NUMBER) {
-        fprintf(query->text, "%" PRId64, value->number);
-    } else {
-        write_text(query, value);
-    }
-}
-
-static void write_argument(struct query *query, const struct value *argument)
-{
-    const struct value *first = argument->kind == VALUE_LIST ? argument->list : argument;
-    const struct value *end = first + (argument->kind == VALUE_LIST ? argument->length : 1);
-    for (const struct value *value = first; value < end; value++) {
-        fputs(value == first ? "" : ",", query->text);
-        write_value(query, value);
-    }
-}
-
-/* Writes what is in brackets once for each item of its lists, and returns what follows. */
-static char *write_rows(struct query *query, const char *row, const struct value *arguments)
-{
-    char *mark = NULL;
-    for (size_t item = 0, items = 1; item < items; item++) {
-        fputs(item == 0 ? "" : " UNION ALL ", query->text);
-        for (const char *rest = row;; rest = mark) {
-            mark = strpbrk(rest, "?]");
-            fwrite(rest, 1, (size_t)(mark - rest), query->text);
-            if (*mark == ']') {
-                break;
-            }
-            const struct value *list = &arguments[strtol(mark + 1, &mark, 10) - 1];
-            items = list->length;
-            write_value(query, &list->list[item]);
-        }
-    }
-    return mark + 1;
-}
-
-/* Returns text to be freed, or NULL if the session must first learn how to convert tags. */
-static char *write_query(const struct mysql_session *session, const struct step *steps,
-                         size_t count)
-{
-    char *sql;
-    size_t length;
-    struct query query = {allocated(open_memstream(&sql, &length)), session->tag_conversion, false};
-    for (size_t i = 0; i < count; i++) {
-        fputs(i == 0 ? "" : ";", query.text);
-        const bool cannot_skip = steps[i].statement == SQL_HOLD_FREE_TAGS && !session->skips_locked;
-        const char *rest =
-            mysql_statements[cannot_skip ? SQL_HOLD_TAGS_BRIEFLY : steps[i].statement].sql;
-        for (char *mark; (mark = strpbrk(rest, "?[")) != NULL; rest = mark) {
-            assert(steps[i].arguments != NULL);
-            fwrite(rest, 1, (size_t)(mark - rest), query.text);
-            if (*mark == '[') {
-                mark = write_rows(&query, mark + 1, steps[i].arguments);
-            } else {
-                write_argument(&query, &steps[i].arguments[strtol(mark + 1, &mark, 10) - 1]);
-            }
-        }
-        fputs(rest, query.text);
-    }
-    allocated(fclose(query.text) == 0 ? sql : NULL);
-    if (query.lacks_conversion) {
-        free(sql);
-        return NULL;
-    }
-    return sql;
-}
 
 static bool read_result(MYSQL *mysql, struct step *step)
 {
@@ -172,7 +73,7 @@ static leaf_status ask(struct connection *connection, struct step query, leaf_er
     const size_t inside = (session->mysql->server_status & SERVER_STATUS_IN_TRANS) != 0;
     struct step all[] = {{.statement = SQL_BEGIN_READING}, query, {.statement = SQL_COMMIT}};
     const size_t count = 3 - 2 * inside;
-    char *sql = write_query(session, all + inside, count);
+    char *sql = mysql_write_query(session, all + inside, count);
     return send_and_free(session->mysql, sql, all + inside, count) == count
                ? LEAF_OK
                : mysql_session_fail(connection, error);
@@ -203,9 +104,8 @@ static leaf_status rename_old_column(struct connection *connection, enum old_col
     return mysql_session_script(connection, mysql_statements[rename].sql, error);
 }
 
-/* A statement that names no column of the table has done nothing, and leaves its transaction open.
- * So after a fence, or a restore from before one, the steps go on from there in the other spelling.
- */
+/* A statement that names a column which is not there has done nothing, and leaves its transaction
+ * open. So after a fence, or a restore from before one, the steps go on in the other spelling. */
 static leaf_status run(struct connection *connection, struct step *steps, size_t count,
                        leaf_error *error)
 {
@@ -213,7 +113,7 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
     struct mysql_session *session = connection->session;
     for (bool respelled = false;; respelled = true) {
         char *sql;
-        while ((sql = write_query(session, steps, count)) == NULL) {
+        while ((sql = mysql_write_query(session, steps, count)) == NULL) {
             TRY(ask(connection,
                     (struct step){SQL_DESCRIBE_TAGS, .on_row = note_conversion, session}, error));
         }
@@ -325,19 +225,11 @@ static leaf_status fail_as_closed(struct connection *connection, leaf_error *err
                            db->servers->host, db->servers->port);
 }
 
-static void note_any(void *any, const struct value *row)
-{
-    (void)row;
-    *(bool *)any = true;
-}
-
 static leaf_status check_tables_at_rest(struct connection *connection, leaf_error *error)
 {
     bool any_new = false;
-    struct step steps[] = {{.statement = SQL_BEGIN_READING},
-                           {SQL_LIST_NEW_TABLES, .on_row = note_any, &any_new},
-                           {.statement = SQL_COMMIT}};
-    TRY(RUN(connection, steps, error));
+    struct step list = {SQL_LIST_NEW_TABLES, .on_row = note_any_row, &any_new};
+    TRY(connection_read(connection, list, error));
     return any_new ? connection_fail(connection, STORE_CHANGED, error,
                                      "its tables have just been made anew, as by a restore")
                    : LEAF_OK;

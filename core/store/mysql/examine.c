@@ -1,61 +1,81 @@
 #include "store/mysql/examine.h"
 
 #include "base/error.h"
+#include "core/store/mysql/statements.sql.h"
+#include "store/mysql/session.h"
 #include "store/mysql/sql.h"
 #include "store/rows.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    int statement;
-    const char *privilege;
-    const char *loss; /* if a node can do without it */
-} probes[] = {
-    {SQL_TRY_INSERT_TAG, "INSERT ON leaf_alloc", "add them"},
-    {SQL_TRY_UPDATE_TAG, "UPDATE ON leaf_alloc", NULL},
-    {SQL_TRY_INSERT_MARK, "INSERT ON leaf_mark", NULL},
-    {SQL_TRY_UPDATE_MARK, "UPDATE ON leaf_mark", NULL},
-    {SQL_TRY_INSERT_WORKER, "INSERT ON leaf_worker", NULL},
-    {SQL_TRY_UPDATE_WORKER, "UPDATE ON leaf_worker", NULL},
-    {SQL_TRY_INSERT_META, "INSERT ON leaf_meta", NULL},
-    {SQL_TRY_UPDATE_META, "UPDATE ON leaf_meta", NULL},
-    {SQL_TRY_INSERT_NODE, "INSERT ON leaf_node", NULL},
-    {SQL_TRY_UPDATE_NODE, "UPDATE ON leaf_node", NULL},
-    {SQL_TRY_DELETE_NODE, "DELETE ON leaf_node", NULL},
-    {SQL_TRY_INSERT_RATE, "INSERT ON leaf_rate", NULL},
-    {SQL_TRY_UPDATE_RATE, "UPDATE ON leaf_rate", NULL},
-    {SQL_TRY_DELETE_RATE, "DELETE ON leaf_rate", NULL},
-    {SQL_TRY_INSERT_RULE, "INSERT ON leaf_rule", "give them rules"},
-    {SQL_TRY_UPDATE_RULE, "UPDATE ON leaf_rule", "change their rules"},
-    {SQL_TRY_INSERT_FIXED, "INSERT ON leaf_fixed", NULL},
-    {SQL_TRY_UPDATE_FIXED, "UPDATE ON leaf_fixed", NULL},
-    {SQL_TRY_INSERT_COUNTER, "INSERT ON leaf_counter", NULL},
-    {SQL_TRY_UPDATE_COUNTER, "UPDATE ON leaf_counter", NULL},
-    {SQL_TRY_INSERT_RECEIPT, "INSERT ON leaf_receipt", NULL},
-    {SQL_TRY_UPDATE_RECEIPT, "UPDATE ON leaf_receipt", NULL},
-    {SQL_TRY_DELETE_RECEIPT, "DELETE ON leaf_receipt", NULL},
-    {SQL_TRY_UPDATE_STORE, "UPDATE ON leaf_store", NULL},
+enum right {
+    INSERT = 1,
+    UPDATE = 2,
+    DELETE = 4,
 };
+
+static const struct table_rights {
+    const char *table, *column; /* any that may be set to itself */
+    unsigned rights;
+    /* What is lost without each, if a node can do without it. */
+    const char *loss_of_insert, *loss_of_update;
+} wanted[] = {
+    {"leaf_alloc", "max_id", INSERT | UPDATE, .loss_of_insert = "add them"},
+    {"leaf_mark", "high_water", .rights = INSERT | UPDATE},
+    {"leaf_worker", "token", .rights = INSERT | UPDATE},
+    {"leaf_meta", "value", .rights = INSERT | UPDATE},
+    {"leaf_node", "serial", .rights = INSERT | UPDATE | DELETE},
+    {"leaf_rate", "per_second", .rights = INSERT | UPDATE | DELETE},
+    {"leaf_rule", "max", INSERT | UPDATE, "give them rules", "change their rules"},
+    {"leaf_fixed", "skipped", .rights = INSERT | UPDATE},
+    {"leaf_counter", "next_id", .rights = INSERT | UPDATE},
+    {"leaf_receipt", "made_ms", .rights = INSERT | UPDATE | DELETE},
+    {"leaf_store", "epoch", .rights = UPDATE},
+};
+
+static leaf_status try_right(struct connection *connection, const struct table_rights *of,
+                             enum right right, const struct findings *findings, leaf_error *error)
+{
+    char sql[256];
+    const char *privilege, *loss = NULL;
+    if (right == INSERT) {
+        snprintf(sql, sizeof sql, SQL_TEXT_TRY_INSERT, of->table, of->table);
+        privilege = "INSERT";
+        loss = of->loss_of_insert;
+    } else if (right == UPDATE) {
+        snprintf(sql, sizeof sql, SQL_TEXT_TRY_UPDATE, of->table, of->column, of->column);
+        privilege = "UPDATE";
+        loss = of->loss_of_update;
+    } else {
+        snprintf(sql, sizeof sql, SQL_TEXT_TRY_DELETE, of->table);
+        privilege = "DELETE";
+    }
+    TRY(connection_refresh(connection, error));
+    const leaf_status status = mysql_session_script(connection, sql, error);
+    if (connection->fault != STORE_NO_TABLE) {
+        return status;
+    }
+    if (loss != NULL) {
+        findings_add(findings, LEAF_LOG_WARN,
+                     "without %s ON %s, this account can serve tags but not %s", privilege,
+                     of->table, loss);
+    } else {
+        findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s ON %s", privilege,
+                     of->table);
+    }
+    return LEAF_OK;
+}
 
 static leaf_status examine_privileges(struct connection *connection,
                                       const struct findings *findings, leaf_error *error)
 {
-    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
-        /* A commit, even of nothing, would be logged and would wait for a replica. */
-        struct step steps[] = {{.statement = SQL_BEGIN},
-                               {.statement = probes[i].statement},
-                               {.statement = SQL_ROLLBACK}};
-        leaf_status status = RUN(connection, steps, error);
-        if (connection->fault != STORE_NO_TABLE) {
-            TRY(status);
-        } else if (probes[i].loss != NULL) {
-            findings_add(findings, LEAF_LOG_WARN,
-                         "without %s, this account can serve tags but not %s", probes[i].privilege,
-                         probes[i].loss);
-        } else {
-            findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s",
-                         probes[i].privilege);
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
+        for (unsigned right = INSERT; right <= DELETE; right <<= 1) {
+            if (wanted[i].rights & right) {
+                TRY(try_right(connection, &wanted[i], right, findings, error));
+            }
         }
     }
     return LEAF_OK;
@@ -87,10 +107,8 @@ leaf_status mysql_find_tags(struct connection *connection, bool *has_leaf_alloc,
     *has_leaf_alloc = false;
     other[0] = '\0';
     struct tables tables = {has_leaf_alloc, other};
-    struct step steps[] = {{.statement = SQL_BEGIN_READING},
-                           {SQL_LIST_TABLES_OF_TAGS, .on_row = note_table, &tables},
-                           {.statement = SQL_COMMIT}};
-    return RUN(connection, steps, error);
+    struct step list = {SQL_LIST_TABLES_OF_TAGS, .on_row = note_table, &tables};
+    return connection_read(connection, list, error);
 }
 
 static void report_engine(void *findings, const struct value *row)

@@ -136,6 +136,7 @@ leaf_status mysql_session_open(struct connection *connection, leaf_error *error)
 
 leaf_status mysql_session_script(struct connection *connection, const char *sql, leaf_error *error)
 {
+    mysql_session_enter_thread();
     MYSQL *mysql = ((struct mysql_session *)connection->session)->mysql;
     int more = mysql_query(mysql, sql) == 0 ? 0 : 1;
     while (more == 0) {

@@ -6,7 +6,6 @@
 /* The driver's own statements, in the form of STATEMENTS. */
 /* clang-format off */
 #define MYSQL_STATEMENTS(X)                                                                        \
-    X(ROLLBACK, "")                                                                                \
     /* These two set up a session, and nothing in them is inherited from the server's defaults. */ \
     X(SET_VARIABLES, "")                                                                           \
     X(SET_READ_COMMITTED, "")                                                                      \
@@ -36,19 +35,7 @@
     /* -> table, engine; unless that is InnoDB */                                                  \
     X(LIST_OTHER_ENGINES, "tt")                                                                    \
     /* -> whether biz_tag is unique, max_id has 64 bits, and there is any tag */                   \
-    X(DESCRIBE_COLUMNS, "nnn")                                                                     \
-    /* These match no row, so they test a right and change nothing. */                             \
-    X(TRY_INSERT_TAG, "") X(TRY_UPDATE_TAG, "")                                                    \
-    X(TRY_INSERT_MARK, "") X(TRY_UPDATE_MARK, "")                                                  \
-    X(TRY_INSERT_WORKER, "") X(TRY_UPDATE_WORKER, "")                                              \
-    X(TRY_INSERT_META, "") X(TRY_UPDATE_META, "")                                                  \
-    X(TRY_INSERT_NODE, "") X(TRY_UPDATE_NODE, "") X(TRY_DELETE_NODE, "")                           \
-    X(TRY_INSERT_RATE, "") X(TRY_UPDATE_RATE, "") X(TRY_DELETE_RATE, "")                           \
-    X(TRY_INSERT_RULE, "") X(TRY_UPDATE_RULE, "")                                                  \
-    X(TRY_INSERT_FIXED, "") X(TRY_UPDATE_FIXED, "")                                                \
-    X(TRY_INSERT_COUNTER, "") X(TRY_UPDATE_COUNTER, "")                                            \
-    X(TRY_INSERT_RECEIPT, "") X(TRY_UPDATE_RECEIPT, "") X(TRY_DELETE_RECEIPT, "")                  \
-    X(TRY_UPDATE_STORE, "")
+    X(DESCRIBE_COLUMNS, "nnn")
 /* clang-format on */
 
 enum {

@@ -201,64 +201,13 @@ SELECT
             AND column_name = 'max_id' AND data_type = 'bigint'),
   EXISTS (SELECT 1 FROM leaf_alloc)
 
---> ROLLBACK
-ROLLBACK
+-- Formats for printf. They match no row, so they test a right and change nothing. A commit, even of
+-- nothing, would be logged and would wait for a replica.
+--> TRY_INSERT
+{BEGIN}; INSERT INTO %s SELECT * FROM %s WHERE 0; ROLLBACK
 
---> TRY_INSERT_TAG
-INSERT INTO leaf_alloc SELECT * FROM leaf_alloc WHERE 0
---> TRY_UPDATE_TAG
-UPDATE leaf_alloc SET max_id = max_id WHERE 0
+--> TRY_UPDATE
+{BEGIN}; UPDATE %s SET %s = %s WHERE 0; ROLLBACK
 
---> TRY_INSERT_MARK
-INSERT INTO leaf_mark SELECT * FROM leaf_mark WHERE 0
---> TRY_UPDATE_MARK
-UPDATE leaf_mark SET high_water = high_water WHERE 0
-
---> TRY_INSERT_WORKER
-INSERT INTO leaf_worker SELECT * FROM leaf_worker WHERE 0
---> TRY_UPDATE_WORKER
-UPDATE leaf_worker SET token = token WHERE 0
-
---> TRY_INSERT_META
-INSERT INTO leaf_meta SELECT * FROM leaf_meta WHERE 0
---> TRY_UPDATE_META
-UPDATE leaf_meta SET value = value WHERE 0
-
---> TRY_INSERT_NODE
-INSERT INTO leaf_node SELECT * FROM leaf_node WHERE 0
---> TRY_UPDATE_NODE
-UPDATE leaf_node SET serial = serial WHERE 0
---> TRY_DELETE_NODE
-DELETE FROM leaf_node WHERE 0
-
---> TRY_INSERT_RATE
-INSERT INTO leaf_rate SELECT * FROM leaf_rate WHERE 0
---> TRY_UPDATE_RATE
-UPDATE leaf_rate SET per_second = per_second WHERE 0
---> TRY_DELETE_RATE
-DELETE FROM leaf_rate WHERE 0
-
---> TRY_INSERT_RULE
-INSERT INTO leaf_rule SELECT * FROM leaf_rule WHERE 0
---> TRY_UPDATE_RULE
-UPDATE leaf_rule SET max = max WHERE 0
-
---> TRY_INSERT_FIXED
-INSERT INTO leaf_fixed SELECT * FROM leaf_fixed WHERE 0
---> TRY_UPDATE_FIXED
-UPDATE leaf_fixed SET skipped = skipped WHERE 0
-
---> TRY_INSERT_COUNTER
-INSERT INTO leaf_counter SELECT * FROM leaf_counter WHERE 0
---> TRY_UPDATE_COUNTER
-UPDATE leaf_counter SET next_id = next_id WHERE 0
-
---> TRY_INSERT_RECEIPT
-INSERT INTO leaf_receipt SELECT * FROM leaf_receipt WHERE 0
---> TRY_UPDATE_RECEIPT
-UPDATE leaf_receipt SET made_ms = made_ms WHERE 0
---> TRY_DELETE_RECEIPT
-DELETE FROM leaf_receipt WHERE 0
-
---> TRY_UPDATE_STORE
-UPDATE leaf_store SET epoch = epoch WHERE 0
+--> TRY_DELETE
+{BEGIN}; DELETE FROM %s WHERE 0; ROLLBACK
