@@ -270,6 +270,11 @@ leaf_status memory_recall_lanes(const struct home *home, struct lane_map *map, l
     (void)home;
     USE_DISK();
     *map = (struct lane_map){.own = ALL_LANES & ~own_folder()->foreign_lanes};
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        if (!lanes_have(map->own, lane)) {
+            snprintf(map->owners[lane], LEAF_OWNER_SIZE, "%s", own_folder()->owner);
+        }
+    }
     fiber_self()->process->witness.knows_split |= map->own != ALL_LANES;
     return LEAF_OK;
 }
@@ -280,5 +285,6 @@ leaf_status memory_save_lanes(const struct home *home, const struct lane_map *ma
     (void)home;
     USE_DISK();
     own_folder()->foreign_lanes |= ALL_LANES & ~map->own;
+    own_folder()->owner = database_keep_text(map->owners[lanes_lowest(world.given_lanes)]);
     return LEAF_OK;
 }

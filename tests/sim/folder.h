@@ -21,6 +21,7 @@ struct folder {
     struct mark floors[TAGS_MAX][WIDTHS];
     char secret[META_SIZE];
     lane_set foreign_lanes;
+    const char *owner; /* of them all */
     struct pin_file {
         int64_t reserved_until_ms;
     } pins[HOSTS_MAX];

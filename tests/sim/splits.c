@@ -2,6 +2,7 @@
 
 #include "admin/split.h"
 #include "tests/sim/dice.h"
+#include "tests/sim/edits.h"
 #include "tests/sim/host.h"
 #include "tests/sim/losses.h"
 #include "tests/sim/report.h"
@@ -93,15 +94,19 @@ bool splits_mend(void)
     if (world.given_lanes == 0 || given_up || running > 0 || (open && !source_has_them)) {
         return running == 0;
     }
+    /* A doubt stays on record after `tag skip` has lifted the last of it. */
+    if (primary.rows[STORE_KEY].store.evidence & EVIDENCE_SOME_IN_DOUBT) {
+        edit_to_resume(&primary, true);
+    }
     const int64_t revision = primary.rows[STORE_KEY].store.revision;
     bool killed;
     const leaf_status status = splits_run(0, &killed);
     if (status == LEAF_OK) {
         move_last_host();
     } else if (status == LEAF_MISCONFIGURED && primary.rows[STORE_KEY].store.revision == revision) {
-        /* A pin or a max may stand in the way at first. Later, only what a loss has made unlike,
+        /* A pin or a max may stand in the way at first. Later, only a second opaque key,
          * or a tag that stays in doubt for as long as its rule stops it. */
-        expect(database_lanes(&primary) & world.given_lanes || losses_have_happened() ||
+        expect(database_lanes(&primary) & world.given_lanes || losses_only_secret() == NULL ||
                    rules_have_stopped(&primary, RULED_TAG),
                "a split that has taken the lanes cannot be finished");
         given_up = true;

@@ -157,6 +157,62 @@ TEST_EACH(a_store_is_not_split_while_it_may_lack_commits, 2)
     play(split_in_a_hold, _i);
 }
 
+static void split_a_restored_backup(void)
+{
+    start_in_lane_1(FORGETFUL);
+    back_up();
+    const struct request wide = {LEAF_OPAQUE, .digits = LEAF_DIGITS_MAX, .count = 1};
+    request_and_wait(a, wide);
+    take_each_kind(a);
+    destroy(a);
+    world.idled_us += HOUR_US;
+    restore();
+    start_and_wait(a);
+    await_phase(PHASE_DOUBTED);
+    expect(splits_run(0, &killed) == LEAF_MISCONFIGURED, "a store in doubt is split");
+    edit_to_resume(&primary, false);
+    split();
+    open_region();
+    expect(request_and_wait(b, wide)->first_position > 2 * LANE_BLOCK,
+           "a width that the backup lacks has not skipped");
+}
+
+TEST(a_restored_store_is_split_once_resumed_and_its_skips_go_along)
+{
+    play(split_a_restored_backup, 0);
+}
+
+static void restore_under_the_tool(void *unused)
+{
+    (void)unused;
+    fiber_sleep(1100 * MILLISECOND_US);
+    host_pause(c, 3 * SECOND_US);
+    restore();
+    host_crash(a);
+    host_start(a);
+}
+
+/* One node takes the lanes out again at once, but the marks await the other. */
+static void lose_commits_during_a_split(void)
+{
+    start_in_lane_1(FORGETFUL);
+    start_and_wait(c);
+    fiber_sleep(2 * SECOND_US);
+    back_up();
+    take_each_kind(c);
+    fiber_start("restore", NULL, restore_under_the_tool, NULL);
+    expect(splits_run(0, &killed) != LEAF_OK, "the target gets the marks of a backup");
+    await_phase(PHASE_OPEN);
+    edit_to_resume(&primary, false);
+    split();
+    open_region();
+}
+
+TEST(a_split_fails_if_its_source_goes_back_meanwhile)
+{
+    play(lose_commits_during_a_split, 0);
+}
+
 static void split_around_a_pin(void)
 {
     start_in_lane_1(ALONE);
