@@ -620,6 +620,7 @@ typedef struct leaf_skipped {
     int digits;
     int64_t by, next;
     bool in_doubt; /* still, and it has not moved, as that would use it up */
+    bool keyed;    /* or restarting: each of its counters moves, so ignore `next` */
 } leaf_skipped;
 
 typedef void leaf_skipped_fn(void *context, const leaf_skipped *counter);

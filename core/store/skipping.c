@@ -115,8 +115,7 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
     skip->moved += !stays && (by > 0 || doubted);
     if (skip->each != NULL && (digits == 0 || stride > 0)) {
         skip->each(skip->context,
-                   &(leaf_skipped){tag->name, digits, by, keyed && !stays ? past : larger(to, next),
-                                   stays});
+                   &(leaf_skipped){tag->name, digits, by, larger(to, next), stays, keyed});
     }
 }
 

@@ -211,6 +211,9 @@ static void show_skip(void *left_in_doubt, const leaf_skipped *counter)
                     "\"%s\"%s: not moved, as a skip of %" PRId64
                     " would use up opaque IDs or the counter, or its rule is bad",
                     counter->tag, width, counter->by);
+    } else if (counter->keyed) {
+        output_line(stdout, "\"%s\": skipped %" PRId64 " for every key and period", counter->tag,
+                    counter->by);
     } else {
         output_line(stdout, "\"%s\"%s: skipped %" PRId64 ", to %" PRId64, counter->tag, width,
                     counter->by, counter->next);

@@ -132,13 +132,34 @@ TEST_EACH(counters_that_no_journal_reaches_refuse_until_the_store_is_resumed, DB
          path++) {
         assert_contains(leafd_get(node, "%s", *path).body, RESUME);
     }
-    leafctl_ok(db, "store", "resume", "--skip=100");
+    assert_contains(leafctl_ok(db, "store", "resume", "--skip=100"),
+                    "\"daily\": skipped 100 for every key and period\n");
     WAIT_UNTIL(leafd_get(node, TENANT "other").status == 200);
     ck_assert_int_eq(leafd_id(node, TENANT "old"), 102);
     ck_assert_int_eq(leafd_id(node, TENANT "new"), 101);
     WAIT_UNTIL(leafd_get(node, "/api/id/daily").status == 200);
     ck_assert_int_eq(leafd_id(node, "/api/id/daily?date=2020-01-01"), 20200101101);
     ck_assert_int_eq(leafd_id(node, "/api/id/daily?date=2999-01-01"), 299901011);
+}
+
+/* The last step of the restore guide. */
+TEST_EACH(a_node_that_returns_after_a_resume_calls_for_another, DB_KINDS)
+{
+    struct db *db = new_store(_i);
+    struct leafd *node = leafd_start(.db = db);
+    leafd_id(node, TENANT "old");
+    const char *dump = dump_take(db);
+    ck_assert_int_eq(leafd_id(node, TENANT "old"), 2);
+    leafd_stop(node);
+    dump_restore(db, dump);
+    leafctl_ok(db, "store", "resume", "--skip=100");
+
+    node = leafd_start_again(node);
+    reply_id(outwait_hold(node, "/api/sequence/get/orders", NULL));
+    assert_contains(leafd_get(node, TENANT "old").body, RESUME);
+    leafctl_ok(db, "store", "resume", "--skip=100");
+    WAIT_UNTIL(leafd_get(node, TENANT "other").status == 200);
+    ck_assert_int_eq(leafd_id(node, TENANT "old"), 202);
 }
 
 static void count_answer(void *answers, const leaf_ids *ids, const leaf_error *error)
