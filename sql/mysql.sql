@@ -119,6 +119,7 @@ CREATE TABLE IF NOT EXISTS leaf_store (
   starts          bigint         NOT NULL DEFAULT 0,
   starts_known    bigint         NOT NULL DEFAULT 0,
   opaque_skipped  bigint         NOT NULL DEFAULT 0,
+  resumed_starts  bigint         NOT NULL DEFAULT 0,
   PRIMARY KEY (id)
 ) ENGINE = InnoDB;
 

@@ -149,6 +149,7 @@ CREATE TABLE IF NOT EXISTS leaf_store (
   starts          bigint NOT NULL DEFAULT 0,
   starts_known    bigint NOT NULL DEFAULT 0,
   opaque_skipped  bigint NOT NULL DEFAULT 0,
+  resumed_starts  bigint NOT NULL DEFAULT 0,
   CONSTRAINT leaf_store_pkey PRIMARY KEY (id)
 );
 

@@ -106,7 +106,8 @@ CREATE TABLE IF NOT EXISTS leaf_store (
   silent_since_ms INTEGER NOT NULL DEFAULT 0,
   starts          INTEGER NOT NULL DEFAULT 0,
   starts_known    INTEGER NOT NULL DEFAULT 0,
-  opaque_skipped  INTEGER NOT NULL DEFAULT 0
+  opaque_skipped  INTEGER NOT NULL DEFAULT 0,
+  resumed_starts  INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 INSERT OR IGNORE INTO leaf_store (id) VALUES (1);

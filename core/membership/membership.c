@@ -122,9 +122,15 @@ static void note_own_loss(struct membership *membership)
     membership->pending.own_loss = true;
     membership->pending.stale_buffers = !late;
     membership->pending.epoch = 0;
-    membership->pending.evidence |=
-        EVIDENCE_LOST | (survey->own.serial < horizon ? EVIDENCE_UNJOURNALED : 0) |
-        (survey->own.serial < membership->memory.unsaved_serial ? EVIDENCE_INCOMPLETE : 0);
+    membership->pending.evidence |= EVIDENCE_LOST;
+    /* An operator's resume has answered for all that the node took before it. */
+    const bool answered_for = membership->memory.starts_known < survey->standing.resumed_starts &&
+                              survey->own.epoch < survey->standing.open_epoch;
+    if (!answered_for) {
+        membership->pending.evidence |=
+            (survey->own.serial < horizon ? EVIDENCE_UNJOURNALED : 0) |
+            (survey->own.serial < membership->memory.unsaved_serial ? EVIDENCE_INCOMPLETE : 0);
+    }
 }
 
 static bool must_check_in(const struct membership *membership)

@@ -289,15 +289,16 @@ ORDER BY datacenter, worker
 --> READ_STANDING(node)
 SELECT {now_ms}, {site},
   s.revision, s.site, s.epoch, s.open_epoch, s.phase, s.evidence, s.silent_since_ms, s.starts,
-  s.starts_known, s.opaque_skipped,
+  s.starts_known, s.opaque_skipped, s.resumed_starts,
   n.serial, n.starts, n.epoch, n.seen_ms, n.stopped
 FROM leaf_store s LEFT JOIN leaf_node n ON n.id = :node WHERE s.id = 1
 
---> WRITE_STANDING(revision, site, epoch, open_epoch, phase, evidence, since, starts, known, skipped)
+--> WRITE_STANDING(revision, site, epoch, open_epoch, phase, evidence, since, starts, known, skipped, resumed)
 UPDATE leaf_store
 SET revision = :revision + 1, site = :site, epoch = :epoch, open_epoch = :open_epoch,
   phase = :phase, evidence = :evidence, silent_since_ms = :since,
-  starts = {greatest}(starts, :starts), starts_known = :known, opaque_skipped = :skipped
+  starts = {greatest}(starts, :starts), starts_known = :known, opaque_skipped = :skipped,
+  resumed_starts = :resumed
 WHERE {open} AND id = 1 AND revision = :revision
 
 --> ADD_STARTS(count)

@@ -116,6 +116,9 @@ leaf_status hold_end(struct connection *connection, struct survey *survey, struc
         /* A skip answers for the nodes that are missing, however many any folder remembers. */
         next.starts =
             larger(larger(next.starts, next.starts_known), skip != NULL ? survey->now_ms : 0);
+        if (skip != NULL && skip->by != 0 && skip->kind != SKIP_CAUTIOUS && !skip->doubts_keyed) {
+            next.resumed_starts = next.starts;
+        }
     }
     TRY(*won ? standing_write(connection, &next, won, error) : LEAF_OK);
     survey->standing = *won ? next : survey->standing;

@@ -20,14 +20,15 @@ static void note_survey(void *context, const struct value *row)
         .starts = row[9].number,
         .starts_known = row[10].number,
         .opaque_skipped = row[11].number,
+        .resumed_starts = row[12].number,
     };
     snprintf(survey->site, SITE_SIZE, "%s", row[1].text);
     snprintf(survey->standing.site, SITE_SIZE, "%s", row[3].text);
-    survey->own = (struct member){.serial = row[12].number,
-                                  .starts = row[13].number,
-                                  .epoch = row[14].number,
-                                  .seen_ms = row[15].number,
-                                  .stopped = row[16].number != 0};
+    survey->own = (struct member){.serial = row[13].number,
+                                  .starts = row[14].number,
+                                  .epoch = row[15].number,
+                                  .seen_ms = row[16].number,
+                                  .stopped = row[17].number != 0};
 }
 
 leaf_status standing_survey(struct connection *connection, int64_t node, struct survey *survey,
@@ -50,11 +51,12 @@ leaf_status standing_write(struct connection *connection, struct standing *stand
 {
     struct step write = {
         SQL_WRITE_STANDING,
-        .arguments = ARGUMENTS(NUMBER(standing->revision), TEXT(standing->site),
-                               NUMBER(standing->epoch), NUMBER(standing->open_epoch),
-                               NUMBER(standing->phase), NUMBER(standing->evidence),
-                               NUMBER(standing->silent_since_ms), NUMBER(standing->starts),
-                               NUMBER(standing->starts_known), NUMBER(standing->opaque_skipped))};
+        .arguments =
+            ARGUMENTS(NUMBER(standing->revision), TEXT(standing->site), NUMBER(standing->epoch),
+                      NUMBER(standing->open_epoch), NUMBER(standing->phase),
+                      NUMBER(standing->evidence), NUMBER(standing->silent_since_ms),
+                      NUMBER(standing->starts), NUMBER(standing->starts_known),
+                      NUMBER(standing->opaque_skipped), NUMBER(standing->resumed_starts))};
     TRY(ledger_write(connection, &write, 1, error));
     *won = write.matched == 1;
     standing->revision++;

@@ -45,6 +45,7 @@ struct standing {
      * a node which the list lacks may have taken IDs. */
     int64_t starts, starts_known;
     int64_t opaque_skipped; /* positions that an opaque counter with no mark must leave out */
+    int64_t resumed_starts; /* `starts` as of the last resume that skipped the counters */
 };
 
 /* A row of leaf_node. */

@@ -105,7 +105,7 @@
                                                                                                    \
     /* node -> the time, the site, the columns of leaf_store after id, then the node's serial,     \
      * starts, epoch, seen_ms and stopped */                                                       \
-    X(READ_STANDING, "ntntnnnnnnnnnnnnn")                                                          \
+    X(READ_STANDING, "ntntnnnnnnnnnnnnnn")                                                         \
     /* the columns of leaf_store after id; it must have that revision, and starts never falls */   \
     X(WRITE_STANDING, "")                                                                          \
     /* how many */                                                                                 \

@@ -142,24 +142,28 @@ TEST_EACH(counters_that_no_journal_reaches_refuse_until_the_store_is_resumed, DB
     ck_assert_int_eq(leafd_id(node, "/api/id/daily?date=2999-01-01"), 299901011);
 }
 
-/* The last step of the restore guide. */
-TEST_EACH(a_node_that_returns_after_a_resume_calls_for_another, DB_KINDS)
+/* Takes `next`, and loses it in a restore. */
+static void lose_an_id(struct db *db, struct leafd *node, int64_t next, void (*end)(struct leafd *))
+{
+    const char *dump = dump_take(db);
+    ck_assert_int_eq(reply_id(outwait_hold(node, TENANT "old", NULL)), next);
+    end(node);
+    dump_restore(db, dump);
+}
+
+TEST_EACH(a_resume_answers_for_the_nodes_that_return_but_not_for_a_later_loss, DB_KINDS)
 {
     struct db *db = new_store(_i);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, TENANT "old");
-    const char *dump = dump_take(db);
-    ck_assert_int_eq(leafd_id(node, TENANT "old"), 2);
-    leafd_stop(node);
-    dump_restore(db, dump);
+    lose_an_id(db, node, 2, leafd_kill);
     leafctl_ok(db, "store", "resume", "--skip=100");
-
     node = leafd_start_again(node);
-    reply_id(outwait_hold(node, "/api/sequence/get/orders", NULL));
-    assert_contains(leafd_get(node, TENANT "old").body, RESUME);
-    leafctl_ok(db, "store", "resume", "--skip=100");
-    WAIT_UNTIL(leafd_get(node, TENANT "other").status == 200);
-    ck_assert_int_eq(leafd_id(node, TENANT "old"), 202);
+    ck_assert_int_eq(reply_id(outwait_hold(node, TENANT "old", NULL)), 102);
+
+    lose_an_id(db, node, 103, leafd_stop);
+    node = leafd_start_again(node);
+    assert_contains(outwait_hold(node, TENANT "old", NULL).body, RESUME);
 }
 
 static void count_answer(void *answers, const leaf_ids *ids, const leaf_error *error)

@@ -83,7 +83,7 @@ struct row {
         struct {
             const char *site;
             int64_t revision, epoch, open_epoch, phase, evidence, silent_since_ms, starts,
-                starts_known, opaque_skipped;
+                starts_known, opaque_skipped, resumed_starts;
         } store;
         struct {
             int64_t id, serial, starts, epoch, seen_ms, stopped;

@@ -197,8 +197,8 @@ static void read_standing(const struct query *query)
            NUMBER(row->store.phase), NUMBER(row->store.evidence),
            NUMBER(row->store.silent_since_ms), NUMBER(row->store.starts),
            NUMBER(row->store.starts_known), NUMBER(row->store.opaque_skipped),
-           NUMBER(own->node.serial), NUMBER(own->node.starts), NUMBER(own->node.epoch),
-           NUMBER(own->node.seen_ms), NUMBER(own->node.stopped));
+           NUMBER(row->store.resumed_starts), NUMBER(own->node.serial), NUMBER(own->node.starts),
+           NUMBER(own->node.epoch), NUMBER(own->node.seen_ms), NUMBER(own->node.stopped));
 }
 
 static void list_nodes(const struct query *query)
@@ -365,6 +365,7 @@ static bool write_standing(const struct query *query, struct row *row)
     row->store.starts = larger(row->store.starts, ARGUMENT(8).number);
     row->store.starts_known = ARGUMENT(9).number;
     row->store.opaque_skipped = ARGUMENT(10).number;
+    row->store.resumed_starts = ARGUMENT(11).number;
     return row->store.revision++ == ARGUMENT(1).number;
 }
 
