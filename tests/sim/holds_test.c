@@ -230,6 +230,21 @@ TEST_EACH(a_loss_on_any_site_begins_a_hold_and_empties_the_buffers, 2)
     play(put_rows_back_by_hand, _i);
 }
 
+static void go_back_to_an_unused_store(void)
+{
+    back_up();
+    start_two(FORGETFUL);
+    request_and_wait(b, (struct request){LEAF_SEQUENCE, .count = 5000});
+    host_pause(b, SECOND_US);
+    restore();
+    expect(take(a, LEAF_SEQUENCE) > 5000, "a node that misses commits opens the store at once");
+}
+
+TEST(a_store_that_goes_back_to_before_its_first_node_is_held_too)
+{
+    play(go_back_to_an_unused_store, 0);
+}
+
 /* ---- A node is lost with its commits --------------------------------------------------------- */
 
 static void lose_a_node_and_its_commits(void)

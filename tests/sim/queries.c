@@ -17,7 +17,7 @@ static int spare_count;
 void query_answer(const struct query *query, const struct value *values, size_t size)
 {
     struct reply *reply = query->reply;
-    if (reply->rows == NULL && spare_count > 0) {
+    if (reply->room == 0 && spare_count > 0) {
         *reply = spares[--spare_count];
     }
     if (reply->count == reply->room) {

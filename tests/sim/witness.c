@@ -40,7 +40,7 @@ static bool is_current(const struct session *session)
 {
     const struct row *row = &primary.rows[STORE_KEY];
     return session->open && row->store.site == primary.site && row->store.epoch == session->epoch &&
-           session->lanes == database_lanes(&primary);
+           (session->signed_commit == 0 || session->lanes == database_lanes(&primary));
 }
 
 void witness_note_reply(const struct session *session, const struct reply *reply)
@@ -53,9 +53,10 @@ void witness_note_reply(const struct session *session, const struct reply *reply
         if (row->step->statement == SQL_READ_STANDING) {
             note_standing(session->process, row->values);
         }
+        const bool reads_marks = row->step->statement == SQL_READ_TAGS ||
+                                 row->step->statement == SQL_READ_TAGS_AND_RULES;
         witness->has_read_pin |= row->step->statement == SQL_READ_SPANS && session->open;
-        if (row->step->statement == SQL_READ_TAGS && world.company == FORGETFUL &&
-            is_current(session)) {
+        if (reads_marks && world.company == FORGETFUL && is_current(session)) {
             note_mark(witness, row);
         }
     }
