@@ -293,12 +293,20 @@ static void write_tag_metric(FILE *out, const struct tag_metric *metric, const s
     write_value(out, metric->value(tally));
 }
 
+/* Callers must not be able to invent labels. And a row that SQL has added may have any name, such
+ * as one with a line break, which would spoil the whole answer. */
+static bool gets_series(const struct tally *tally)
+{
+    const char *tag = tally->counter.tag;
+    leaf_error error;
+    return tally->known && leaf_tag_check(tag, strlen(tag), &error) == LEAF_OK;
+}
+
 static void write_tags(FILE *out, struct tag_view *view)
 {
-    /* Only a tag that is known to exist gets series, so that callers cannot invent labels. */
     size_t known = 0;
     for (size_t i = 0; i < view->match_count; i++) {
-        if (view->matches[i]->known) {
+        if (gets_series(view->matches[i])) {
             view->matches[known++] = view->matches[i];
         }
     }

@@ -73,6 +73,20 @@ TEST(metrics_count_what_happened_and_pass_promtool)
     ck_assert_int_ge(leafd_metric(node, "leaf_reservation_duration_seconds_count"), 3);
 }
 
+TEST(a_row_whose_name_is_no_tag_gets_no_series)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    for (const char *const *name = ARGS("orders", "x\nforged 1", "\xff", ""); *name; name++) {
+        db_add_tag(db, *name, 1, 10);
+    }
+    struct leafd *node = leafd_start(.db = db);
+    wait_for_listing(node);
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_promtool_accepts(metrics);
+    assert_contains(metrics, "\nleaf_tag_high_water{tag=\"orders\"} 1\n");
+    ck_assert_uint_eq(text_count(metrics, "\nleaf_tag_high_water{"), 1);
+}
+
 /* Asserts that each name that starts with `lead` in `text` is in `other`, between those marks. */
 static void assert_names_appear(const char *text, const char *lead, const char *other,
                                 const char *before, const char *after)
