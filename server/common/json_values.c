@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "text.h"
+#include "written_rule.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -87,13 +88,18 @@ void json_add_lane(json_t *object, const leaf_store_view *view, int lane)
     }
 }
 
+static json_t *json_of_part(const char *text)
+{
+    return json_of_text(written_rule_part(text));
+}
+
 json_t *json_of_rule(const leaf_rule *rule)
 {
-    return allocated(json_pack("{so so so so so so sb}", "mode", json_of_text(rule->mode), "digits",
+    return allocated(json_pack("{so so so so so so sb}", "mode", json_of_part(rule->mode), "digits",
                                rule->digits ? json_integer(rule->digits) : json_null(), "max",
                                rule->max ? json_of_id(rule->max) : json_null(), "pattern",
-                               json_of_text(rule->pattern), "zone", json_of_text(rule->zone),
-                               "restart", json_of_text(rule->restart), "keyed", rule->keyed));
+                               json_of_part(rule->pattern), "zone", json_of_part(rule->zone),
+                               "restart", json_of_part(rule->restart), "keyed", rule->keyed));
 }
 
 json_t *json_of_tag(const leaf_counter *counter)

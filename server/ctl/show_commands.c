@@ -1,6 +1,7 @@
 /* The commands that list and show tags. */
 #include "commands.h"
 #include "output.h"
+#include "server/common/written_rule.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -95,7 +96,7 @@ static void append_counter(void *context, const leaf_counter *counter)
     const leaf_rule *rule = counter->rule;
     if (shown->tag == NULL) {
         shown->tag = json_of_tag(counter);
-        shown->has_counters = rule->keyed || (rule->restart != NULL && rule->restart[0] != '\0');
+        shown->has_counters = written_rule_has_counters(rule);
         if (shown->has_counters) {
             json_object_set_new(shown->tag, "start", json_of_id(counter->tag->max_id));
             return;

@@ -34,7 +34,7 @@ static void free_rows(struct listing *listing)
     for (size_t i = 0; i < listing->count; i++) {
         free(listing->rows[i].tag);
         free(listing->rows[i].description);
-        free(listing->rows[i].ruling);
+        free(listing->rows[i].listed_rule);
     }
     free(listing->rows);
     members_free(&listing->members);
@@ -57,7 +57,7 @@ static void keep_row(void *context, const leaf_counter *counter)
     listing->rows[listing->count++] = (struct stored_counter){
         .tag = allocated(strdup(tag->name)),
         .description = plain && tag->description ? allocated(strdup(tag->description)) : NULL,
-        .ruling = plain ? ruling_copy(counter) : NULL,
+        .listed_rule = plain ? listed_rule_copy(counter) : NULL,
         .digits = counter->digits,
         .step = tag->step,
         .high_water = counter->next,

@@ -3,14 +3,14 @@
 #ifndef SERVER_MONITOR_CATALOG_H
 #define SERVER_MONITOR_CATALOG_H
 
+#include "listed_rule.h"
 #include "members.h"
-#include "ruling.h"
 #include "server/net/server.h"
 
 struct stored_counter {
     char *tag;
-    char *description;     /* NULL unless it is the plain counter of a tag that has one */
-    struct ruling *ruling; /* likewise */
+    char *description;               /* NULL unless it is the plain counter of a tag that has one */
+    struct listed_rule *listed_rule; /* likewise */
     int digits;
     int64_t step, high_water, limit;
     unsigned lanes;

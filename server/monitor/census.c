@@ -44,7 +44,7 @@ static void add_stored(struct census *census, const struct stored_counter *row)
     struct tally *tally = add(census, row->tag, row->digits);
     tally->known = true;
     tally->description = row->description;
-    tally->ruling = row->ruling;
+    tally->listed_rule = row->listed_rule;
     tally->counter.limit = row->limit;
     tally->lanes = row->lanes;
     tally->counter.step = row->step;
@@ -102,11 +102,11 @@ static void join(struct census *census)
             census->tallies[count++] = *next;
             continue;
         }
-        last->counter.high_water = ruling_has_counters(next->ruling)
+        last->counter.high_water = listed_rule_has_counters(next->listed_rule)
                                        ? next->counter.high_water
                                        : MAX(last->counter.high_water, next->counter.high_water);
         last->description = next->description ? next->description : last->description;
-        last->ruling = next->ruling ? next->ruling : last->ruling;
+        last->listed_rule = next->listed_rule ? next->listed_rule : last->listed_rule;
         /* A node that has left a tag idle does not know of a new last ID. */
         last->counter.limit = next->known ? next->counter.limit : last->counter.limit;
         last->lanes &= next->lanes;
@@ -131,7 +131,7 @@ static void assess_tag(struct tally *tallies, size_t count, struct circumstances
     for (size_t i = 0; i < count; i++) {
         tallies[i].known = known;
         tallies[i].description = tallies[0].description;
-        tallies[i].ruling = tallies[0].ruling;
+        tallies[i].listed_rule = tallies[0].listed_rule;
         tally_assess(&tallies[i], &circumstances);
     }
 }

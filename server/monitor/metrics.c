@@ -247,19 +247,19 @@ static bool is_asked_for(const struct tally *tally)
 
 static bool has_buffers(const struct tally *tally)
 {
-    return is_asked_for(tally) && ruling_allows_buffers(tally->ruling);
+    return is_asked_for(tally) && listed_rule_allows_buffers(tally->listed_rule);
 }
 
 static bool has_rule(const struct tally *tally)
 {
-    return tally->ruling != NULL;
+    return tally->listed_rule != NULL;
 }
 
 /* Counters by key or period come and go, so what they have left shows no trend. */
 static bool has_one_end(const struct tally *tally)
 {
-    return tally->ruling && tally->ruling->rule.max > 0 && tally->counter.digits == 0 &&
-           !ruling_has_counters(tally->ruling);
+    return tally->listed_rule && tally->listed_rule->rule.max > 0 && tally->counter.digits == 0 &&
+           !listed_rule_has_counters(tally->listed_rule);
 }
 
 static const struct tag_metric {

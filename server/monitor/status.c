@@ -149,11 +149,11 @@ static json_t *tally_json(const struct tally *tally)
     put(json, "tag", json_of_text(counter->tag));
     put(json, "digits", counter->digits != 0 ? json_integer(counter->digits) : json_null());
     put(json, "description", json_of_text(tally->description));
-    const struct ruling *ruling = tally->ruling;
-    put(json, "rule", ruling ? json_of_rule(&ruling->rule) : json_null());
-    put(json, "example", json_of_text(ruling ? ruling->example : NULL));
-    put(json, "problem", json_of_text(ruling ? ruling->problem : NULL));
-    put(json, "has_buffers", json_boolean(ruling_allows_buffers(ruling)));
+    const struct listed_rule *listed = tally->listed_rule;
+    put(json, "rule", listed ? json_of_rule(&listed->rule) : json_null());
+    put(json, "example", json_of_text(listed ? listed->example : NULL));
+    put(json, "problem", json_of_text(listed ? listed->problem : NULL));
+    put(json, "has_buffers", json_boolean(listed_rule_allows_buffers(listed)));
     put(json, "known", json_boolean(tally->known));
     put(json, "loaded", json_boolean(tally->loaded));
     put(json, "step", json_integer(counter->step));

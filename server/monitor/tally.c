@@ -45,9 +45,9 @@ void tally_assess(struct tally *tally, const struct circumstances *circumstances
         refused->code != FAULT_WRONG_MODE && (!refused->buffered || held < refused->batch);
     tally->failing = remembered && (refused->seconds_ago < JUST_NOW_S ||
                                     (needs_store && circumstances->store_down));
-    tally->runway_s = !ruling_allows_buffers(tally->ruling)     ? INFINITY
-                      : tally->failing && held < refused->batch ? 0
-                                                                : runway_of(tally, held);
+    tally->runway_s = !listed_rule_allows_buffers(tally->listed_rule) ? INFINITY
+                      : tally->failing && held < refused->batch       ? 0
+                                                                      : runway_of(tally, held);
 
     const int64_t plain_limit = smallest_id(counter->digits) + 1;
     const int64_t plain_high_water = counter->digits != 0 ? circumstances->plain_high_water : 0;
@@ -60,7 +60,7 @@ void tally_assess(struct tally *tally, const struct circumstances *circumstances
     const bool exhausted = plain_high_water >= plain_limit ||
                            (counter->limit > 0 && tally->unreserved == 0 && held == 0);
 
-    tally->concern = tally->ruling && tally->ruling->problem           ? CONCERN_STOPPED
+    tally->concern = tally->listed_rule && tally->listed_rule->problem ? CONCERN_STOPPED
                      : tally->failing                                  ? CONCERN_FAILING
                      : exhausted                                       ? CONCERN_EXHAUSTED
                      : tally->used >= 0.95                             ? CONCERN_LAST_IDS

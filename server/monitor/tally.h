@@ -2,8 +2,8 @@
 #ifndef SERVER_MONITOR_TALLY_H
 #define SERVER_MONITOR_TALLY_H
 
+#include "listed_rule.h"
 #include "refusals.h"
-#include "ruling.h"
 
 /* The most pressing comes last. */
 enum concern {
@@ -18,12 +18,12 @@ enum concern {
 };
 
 struct tally {
-    leaf_counter_stats counter;  /* its limit is 0 if only refusals tell of it */
-    bool known;                  /* the tag exists; otherwise callers have merely named it */
-    bool loaded;                 /* the counter is in use on this node */
-    const char *description;     /* may be NULL */
-    const struct ruling *ruling; /* likewise */
-    unsigned lanes;              /* that it issues from, once the store has listed it */
+    leaf_counter_stats counter; /* its limit is 0 if only refusals tell of it */
+    bool known;                 /* the tag exists; otherwise callers have merely named it */
+    bool loaded;                /* the counter is in use on this node */
+    const char *description;    /* may be NULL */
+    const struct listed_rule *listed_rule; /* likewise */
+    unsigned lanes;                        /* that it issues from, once the store has listed it */
     struct refused refused;
 
     /* What tally_assess makes of those. */

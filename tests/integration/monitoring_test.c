@@ -304,6 +304,24 @@ TEST_EACH(a_keyed_tag_has_no_buffer_and_no_series_for_a_key, DB_KINDS)
     assert_contains(text_of_tag(node, "bills", "example"), "\"0");
 }
 
+TEST(a_rule_that_was_typed_loosely_is_reported_as_nodes_read_it)
+{
+    struct db *db = db_new(DB_EMBEDDED);
+    leafctl_ok(db, "tag", "add", "blank", "loose", "--max", "1000000");
+    db_run(db, "UPDATE leaf_rule SET restart = ' ' WHERE biz_tag = 'blank';"
+               "UPDATE leaf_rule SET mode = ' Sequence' WHERE biz_tag = 'loose'");
+    struct leafd *node = leafd_start(.db = db);
+    leafd_id(node, "/api/id/blank");
+    leafd_id(node, "/api/id/loose");
+    wait_for_listing(node);
+    const char *metrics = leafd_get(node, "/metrics").body;
+    assert_contains(metrics, "\nleaf_tag_runway_seconds{tag=\"blank\"}");
+    assert_lacks(metrics, "\nleaf_tag_runway_seconds{tag=\"loose\"}");
+    json_t *shown = leafctl_json(db, "tag", "show", "blank");
+    ck_assert(json_is_null(json_object_get(shown, "restart")));
+    ck_assert_uint_eq(json_array_size(json_object_get(shown, "counters")), 1);
+}
+
 TEST_EACH(a_tag_that_its_rule_has_stopped_is_named_with_the_cause, DB_KINDS)
 {
     struct db *db = db_new(_i);

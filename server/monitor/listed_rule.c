@@ -1,12 +1,13 @@
-#include "ruling.h"
+#include "listed_rule.h"
 
 #include "base/error.h"
+#include "server/common/written_rule.h"
 
 #include <string.h>
 
-struct ruling *ruling_copy(const leaf_counter *counter)
+struct listed_rule *listed_rule_copy(const leaf_counter *counter)
 {
-    struct ruling head = {*counter->rule, counter->example, counter->problem};
+    struct listed_rule head = {*counter->rule, counter->example, counter->problem};
     leaf_rule *rule = &head.rule;
     const char **texts[] = {&rule->mode,    &rule->pattern, &rule->zone,
                             &rule->restart, &head.problem,  &head.example};
@@ -19,8 +20,8 @@ struct ruling *ruling_copy(const leaf_counter *counter)
     for (size_t i = 0; i < count; i++) {
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
     }
-    struct ruling *ruling = allocated(malloc(size));
-    char *end = ruling->text;
+    struct listed_rule *listed = allocated(malloc(size));
+    char *end = listed->text;
     for (size_t i = 0; i < count; i++) {
         const char *text = *texts[i];
         if (text) {
@@ -28,17 +29,16 @@ struct ruling *ruling_copy(const leaf_counter *counter)
             end = mempcpy(end, text, strlen(text) + 1);
         }
     }
-    memcpy(ruling, &head, sizeof head);
-    return ruling;
+    memcpy(listed, &head, sizeof head);
+    return listed;
 }
 
-bool ruling_has_counters(const struct ruling *ruling)
+bool listed_rule_has_counters(const struct listed_rule *listed)
 {
-    return ruling && (ruling->rule.keyed || ruling->rule.restart);
+    return listed && written_rule_has_counters(&listed->rule);
 }
 
-bool ruling_allows_buffers(const struct ruling *ruling)
+bool listed_rule_allows_buffers(const struct listed_rule *listed)
 {
-    return !ruling || !(ruling_has_counters(ruling) ||
-                        (ruling->rule.mode && strcmp(ruling->rule.mode, "sequence") == 0));
+    return !listed || written_rule_allows_buffers(&listed->rule);
 }
