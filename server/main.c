@@ -3,6 +3,7 @@
 #include "server/net/capacity.h"
 #include "service.h"
 
+#include <glib.h>
 #include <jansson.h>
 #include <malloc.h>
 #include <signal.h>
@@ -10,16 +11,6 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-static bool has_flag(int argc, char **argv, const char *flag)
-{
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], flag) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static void print_help(void)
 {
@@ -89,11 +80,12 @@ static int run(const leaf_settings *settings, char *const *arguments, struct log
 
 int main(int argc, char **argv)
 {
-    if (has_flag(argc, argv, "--help") || has_flag(argc, argv, "-h")) {
+    const char *const *words = (const char *const *)argv;
+    if (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")) {
         print_help();
         return EXIT_SUCCESS;
     }
-    if (has_flag(argc, argv, "--version")) {
+    if (g_strv_contains(words, "--version")) {
         printf("leafd %s\n", leaf_version());
         return EXIT_SUCCESS;
     }

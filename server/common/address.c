@@ -3,6 +3,7 @@
 #include "text.h"
 
 #include <arpa/inet.h>
+#include <glib.h>
 #include <netdb.h>
 #include <stdio.h>
 
@@ -78,7 +79,7 @@ bool address_resolve(const char *text, struct address_list *list, struct fault *
         struct text item = text_trim(text_cut(&rest, ','));
         char name[NI_MAXHOST];
         snprintf(name, sizeof name, "%.*s", (int)item.length, item.data);
-        bool is_path = strncmp(name, unix_prefix, strlen(unix_prefix)) == 0;
+        bool is_path = g_str_has_prefix(name, unix_prefix);
         if (is_path ? !resolve_path(name + strlen(unix_prefix), list, fault)
                     : !resolve_host(name, list, fault)) {
             return false;

@@ -38,20 +38,28 @@ json_t *json_of_snowflake(int64_t id, const leaf_snowflake *parts)
                                (json_int_t)parts->worker, "sequence", (json_int_t)parts->sequence));
 }
 
-json_t *json_of_member(const leaf_member *member)
+json_t *json_of_digits(int digits)
 {
-    static const char *const states[] = {[LEAF_MEMBER_RUNNING] = "running",
-                                         [LEAF_MEMBER_SILENT] = "silent",
-                                         [LEAF_MEMBER_STOPPED] = "stopped"};
-    return json_pack("{so so so sI so ss so}", "host", json_of_text(member->host), "listeners",
-                     json_of_text(member->listeners), "version", json_of_text(member->version),
-                     "datacenter", (json_int_t)member->datacenter, "worker",
-                     member->worker >= 0 ? json_integer(member->worker) : json_null(), "state",
-                     states[member->state], "seen", json_of_time(member->seen_ms));
+    return digits != 0 ? json_integer(digits) : json_null();
 }
 
-/* An owner is an identity, a space and an address. */
-static json_t *json_of_identity(const char *owner)
+const char *const member_state_names[MEMBER_STATES] = {
+    [LEAF_MEMBER_RUNNING] = "running",
+    [LEAF_MEMBER_SILENT] = "silent",
+    [LEAF_MEMBER_STOPPED] = "stopped",
+};
+
+json_t *json_of_member(const leaf_member *member)
+{
+    return allocated(json_pack("{so so so sI so ss}", "host", json_of_text(member->host),
+                               "listeners", json_of_text(member->listeners), "version",
+                               json_of_text(member->version), "datacenter",
+                               (json_int_t)member->datacenter, "worker",
+                               member->worker >= 0 ? json_integer(member->worker) : json_null(),
+                               "state", member_state_names[member->state]));
+}
+
+json_t *json_of_identity(const char *owner)
 {
     char identity[LEAF_OWNER_SIZE];
     snprintf(identity, sizeof identity, "%.*s", (int)strcspn(owner, " "), owner);
@@ -96,7 +104,7 @@ static json_t *json_of_part(const char *text)
 json_t *json_of_rule(const leaf_rule *rule)
 {
     return allocated(json_pack("{so so so so so so sb}", "mode", json_of_part(rule->mode), "digits",
-                               rule->digits ? json_integer(rule->digits) : json_null(), "max",
+                               json_of_digits(rule->digits), "max",
                                rule->max ? json_of_id(rule->max) : json_null(), "pattern",
                                json_of_part(rule->pattern), "zone", json_of_part(rule->zone),
                                "restart", json_of_part(rule->restart), "keyed", rule->keyed));

@@ -42,7 +42,9 @@ leaf_status run_worker_release(struct invocation *invocation, leaf_error *error)
 
 static void append_member(void *rows, const leaf_member *member)
 {
-    json_array_append_new(rows, json_of_member(member));
+    json_t *row = json_of_member(member);
+    json_object_set_new(row, "seen", json_of_time(member->seen_ms));
+    json_array_append_new(rows, row);
 }
 
 leaf_status run_node_list(struct invocation *invocation, leaf_error *error)

@@ -29,7 +29,7 @@ struct catalog {
     struct listing listing;
 };
 
-static void free_rows(struct listing *listing)
+static void free_listing(struct listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
         free(listing->rows[i].tag);
@@ -95,7 +95,7 @@ static bool read_listing(const struct server *server, struct listing *listing)
     return true;
 }
 
-static void list_tags(void *context)
+static void renew_listing(void *context)
 {
     struct catalog *catalog = context;
     struct listing other;
@@ -111,7 +111,7 @@ static void list_tags(void *context)
     catalog->thread_state = THREAD_DONE;
     uv_cond_broadcast(&catalog->arrived);
     uv_mutex_unlock(&catalog->lock);
-    free_rows(&other);
+    free_listing(&other);
 }
 
 static void join(struct catalog *catalog)
@@ -141,7 +141,7 @@ void catalog_refresh(struct catalog *catalog, enum freshness freshness)
         catalog->tried_at_ns == 0 || uv_hrtime() - catalog->tried_at_ns >= keep_ms * MILLISECOND_NS;
     if (catalog->thread_state != THREAD_LISTING && stale) {
         join(catalog);
-        if (uv_thread_create(&catalog->thread, list_tags, catalog) == 0) {
+        if (uv_thread_create(&catalog->thread, renew_listing, catalog) == 0) {
             catalog->thread_state = THREAD_LISTING;
             catalog->patience_ends_ns = uv_hrtime() + PATIENCE_MS * MILLISECOND_NS;
         }
@@ -179,7 +179,7 @@ void catalog_free(struct catalog *catalog)
     }
     join(catalog);
     uv_mutex_unlock(&catalog->lock);
-    free_rows(&catalog->listing);
+    free_listing(&catalog->listing);
     uv_cond_destroy(&catalog->arrived);
     uv_mutex_destroy(&catalog->lock);
     free(catalog);

@@ -1,5 +1,4 @@
-/* The store's lists of counters and nodes, fetched when someone looks and kept for a
- * short while. */
+/* The store's lists of counters and nodes, fetched when someone looks and kept for a while. */
 #ifndef SERVER_MONITOR_CATALOG_H
 #define SERVER_MONITOR_CATALOG_H
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <glib.h>
 #include <libgen.h>
 #include <limits.h>
 #include <pwd.h>
@@ -14,18 +15,10 @@ static void write_word(FILE *out, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-:";
-    if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (; *word; word++) {
-        if (*word == '\'') {
-            fputs("'\\'", out);
-        }
-        fputc(*word, out);
-    }
-    fputc('\'', out);
+    const bool is_plain = word[0] != '\0' && word[strspn(word, plain)] == '\0';
+    char *quoted = g_shell_quote(word);
+    fputs(is_plain ? word : quoted, out);
+    g_free(quoted);
 }
 
 static void write_flag(FILE *out, const char *flag, const char *value)
@@ -58,7 +51,7 @@ static const char *settings_file(char *const *arguments)
     for (; *arguments; arguments++) {
         if (strcmp(*arguments, "--config") == 0) {
             path = arguments[1];
-        } else if (strncmp(*arguments, "--config=", strlen("--config=")) == 0) {
+        } else if (g_str_has_prefix(*arguments, "--config=")) {
             path = *arguments + strlen("--config=");
         }
     }
@@ -67,11 +60,11 @@ static const char *settings_file(char *const *arguments)
 }
 
 /* The value in force, or NULL if there is none or the file gives it. */
-static const char *beyond(const leaf_settings *filed, const leaf_settings *settings,
-                          const char *name)
+static const char *unless_in_file(const leaf_settings *of_file, const leaf_settings *settings,
+                                  const char *name)
 {
     const char *value = leaf_settings_text(settings, name);
-    const char *in_file = leaf_settings_text(filed, name);
+    const char *in_file = leaf_settings_text(of_file, name);
     return value && (!in_file || strcmp(value, in_file) != 0) ? value : NULL;
 }
 
@@ -82,21 +75,21 @@ static void write_secret(FILE *out, const char *variable)
 
 static void write_for_database(FILE *out, const leaf_settings *settings, const char *file)
 {
-    leaf_settings *filed = leaf_settings_new(NULL, NULL);
+    leaf_settings *of_file = leaf_settings_new(NULL, NULL);
     leaf_error error;
-    if (file && leaf_settings_read_file(filed, file, &error) != LEAF_OK) {
+    if (file && leaf_settings_read_file(of_file, file, &error) != LEAF_OK) {
         file = NULL;
-        leaf_settings_free(filed);
-        filed = leaf_settings_new(NULL, NULL);
+        leaf_settings_free(of_file);
+        of_file = leaf_settings_new(NULL, NULL);
     }
-    const char *url = beyond(filed, settings, "leaf.db.url");
-    const char *user = beyond(filed, settings, "leaf.db.user");
+    const char *url = unless_in_file(of_file, settings, "leaf.db.url");
+    const char *user = unless_in_file(of_file, settings, "leaf.db.user");
     const char *password_file = leaf_settings_text(settings, "leaf.db.password_file");
     if (url && strpbrk(url, "@?")) {
         write_secret(out, "LEAF_DB_URL");
         url = NULL;
     }
-    if (!password_file && beyond(filed, settings, "leaf.db.password")) {
+    if (!password_file && unless_in_file(of_file, settings, "leaf.db.password")) {
         write_secret(out, "LEAF_DB_PASSWORD");
     }
     write_program(out);
@@ -108,7 +101,7 @@ static void write_for_database(FILE *out, const leaf_settings *settings, const c
         write_flag(out, "--db-user", user);
     }
     write_path_flag(out, "--db-password-file", password_file);
-    leaf_settings_free(filed);
+    leaf_settings_free(of_file);
 }
 
 struct leafctl_line leafctl_line_new(const leaf_settings *settings, char *const *arguments)

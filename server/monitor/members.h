@@ -2,15 +2,7 @@
 #ifndef SERVER_MONITOR_MEMBERS_H
 #define SERVER_MONITOR_MEMBERS_H
 
-#include "leaf.h"
-
-#include <jansson.h>
-
-enum {
-    MEMBER_STATES = LEAF_MEMBER_STOPPED + 1
-};
-
-extern const char *const member_state_names[MEMBER_STATES];
+#include "server/common/json_values.h"
 
 /* It starts zeroed. */
 struct members {

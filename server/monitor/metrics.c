@@ -62,6 +62,16 @@ static void labelled(struct family family, const char *label, const char *text, 
     fprintf(family.out, "%s{%s=\"%s\"} %" PRId64 "\n", family.name, label, text, value);
 }
 
+/* For a metric that only carries labels. `start` leads up to the value of the last. */
+static void info(struct family family, const char *start, const char *text)
+{
+    char *printable = text_printable(text);
+    fprintf(family.out, "%s{%s=\"", family.name, start);
+    write_label_value(family.out, printable);
+    fputs("\"} 1\n", family.out);
+    free(printable);
+}
+
 static void gauge(FILE *out, const char *name, double value, const char *help)
 {
     plain(family(out, "gauge", name, help), value);
@@ -76,12 +86,8 @@ static void counter(FILE *out, const char *name, int64_t value, const char *help
 
 static void write_identity(FILE *out, const struct server *server)
 {
-    struct family info = family(out, "gauge", "leaf_info", "The version and leaf.name, as labels.");
-    char *name = text_printable(leaf_settings_text(server->settings, "leaf.name"));
-    fprintf(out, "%s{version=\"%s\",name=\"", info.name, leaf_version());
-    write_label_value(out, name);
-    fputs("\"} 1\n", out);
-    free(name);
+    info(family(out, "gauge", "leaf_info", "The version and leaf.name, as labels."),
+         "version=\"" LEAF_VERSION "\",name", leaf_settings_text(server->settings, "leaf.name"));
     gauge(out, "leaf_start_time_seconds", (double)server->monitor->started_at_ms / 1e3,
           "When the node started, in Unix time.");
     gauge(out, "leaf_ready", server_state(server) == SERVER_SERVING,
@@ -118,7 +124,7 @@ static void write_traffic(FILE *out, const struct server *server, const leaf_nod
             "Requests that had to wait, as every sequence request does.");
 }
 
-static void write_store(FILE *out, const leaf_node_stats *stats)
+static void write_store_calls(FILE *out, const leaf_node_stats *stats)
 {
     gauge(out, "leaf_store_up", stats->store_problem == NULL, "1 while the store answers.");
     gauge(out, "leaf_store_latency_seconds", (double)stats->store_latency_us / 1e6,
@@ -142,18 +148,14 @@ static void write_store(FILE *out, const leaf_node_stats *stats)
     fprintf(out, "%s_count %" PRId64 "\n", name, stats->reservations);
 }
 
-static void write_standing(FILE *out, const struct server *server, const struct members *members)
+static void write_store_state(FILE *out, const struct server *server, const struct members *members)
 {
     leaf_store_view view;
     leaf_view_store(server->node, &view);
-    struct family info =
+    struct family store =
         family(out, "gauge", "leaf_store_info", "The store's identity, as a label.");
     if (view.identity[0] != '\0') {
-        char *identity = text_printable(view.identity);
-        fprintf(out, "%s{identity=\"", info.name);
-        write_label_value(out, identity);
-        fputs("\"} 1\n", out);
-        free(identity);
+        info(store, "identity", view.identity);
     }
     gauge(out, "leaf_store_held", view.held,
           "1 while reservations wait for the nodes to repair the store.");
@@ -336,8 +338,8 @@ void metrics_write(const struct server *server, FILE *out)
     leaf_stats(server->node, &stats);
     write_identity(out, server);
     write_traffic(out, server, &stats);
-    write_store(out, &stats);
-    write_standing(out, server, &view.listing->members);
+    write_store_calls(out, &stats);
+    write_store_state(out, server, &view.listing->members);
     write_snowflake(out, &stats);
     write_tags(out, &view);
     tag_view_close(&view);

@@ -94,7 +94,7 @@ static json_t *store_json(const struct server *server, const leaf_node_stats *st
     json_t *json = object();
     put(json, "address", json_of_text(address));
     put(json, "problem", json_of_text(stats->store_problem));
-    put(json, "identity", json_of_text(view.identity[0] != '\0' ? view.identity : NULL));
+    put(json, "identity", json_of_identity(view.identity));
     json_add_lanes(json, &view);
     put(json, "held", json_boolean(view.held));
     put(json, "in_doubt", json_boolean(view.in_doubt));
@@ -147,7 +147,7 @@ static json_t *tally_json(const struct tally *tally)
     const leaf_counter_stats *counter = &tally->counter;
     json_t *json = object();
     put(json, "tag", json_of_text(counter->tag));
-    put(json, "digits", counter->digits != 0 ? json_integer(counter->digits) : json_null());
+    put(json, "digits", json_of_digits(counter->digits));
     put(json, "description", json_of_text(tally->description));
     const struct listed_rule *listed = tally->listed_rule;
     put(json, "rule", listed ? json_of_rule(&listed->rule) : json_null());

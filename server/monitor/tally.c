@@ -1,5 +1,7 @@
 #include "tally.h"
 
+#include "base/number.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -8,15 +10,6 @@ enum {
     JUST_NOW_S = 15,
     YEAR_S = 365 * 24 * 3600,
 };
-
-static int64_t smallest_id(int digits)
-{
-    int64_t id = 1;
-    while (--digits > 0) {
-        id *= 10;
-    }
-    return id;
-}
 
 /* A split store has only its own lanes to use up. */
 static double share(unsigned lanes, int64_t high_water, int64_t limit)
@@ -49,7 +42,7 @@ void tally_assess(struct tally *tally, const struct circumstances *circumstances
                       : tally->failing && held < refused->batch       ? 0
                                                                       : runway_of(tally, held);
 
-    const int64_t plain_limit = smallest_id(counter->digits) + 1;
+    const int64_t plain_limit = power_of_ten(counter->digits - 1) + 1;
     const int64_t plain_high_water = counter->digits != 0 ? circumstances->plain_high_water : 0;
     const double own = share(tally->lanes, counter->high_water, counter->limit);
     const double plain = share(tally->lanes, plain_high_water, plain_limit);
