@@ -21,7 +21,7 @@ static void describe_command(struct bytes *out, const struct redis_command *row)
     resp_array(out, 0);
     /* The first key, the last, and the step between them. */
     for (int i = 0; i < 3; i++) {
-        resp_integer(out, (row->flags & COMMAND_KEYED) != 0);
+        resp_integer(out, (row->flags & COMMAND_NAMES_TAG) != 0);
     }
 }
 

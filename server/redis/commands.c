@@ -2,12 +2,13 @@
 
 #include "about_commands.h"
 #include "connection_commands.h"
+#include "counter_commands.h"
 #include "id_commands.h"
 #include "parser.h"
 #include "transaction.h"
 
 #define ANY COMMAND_WORDS_MAX
-#define ON_A_TAG (COMMAND_OPEN | COMMAND_KEYED)
+#define ON_A_TAG (COMMAND_OPEN | COMMAND_NAMES_TAG)
 
 static const char no_lowering[] = "a counter that went down would repeat IDs";
 static const char no_deleting[] = "a counter that started again would repeat IDs";

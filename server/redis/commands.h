@@ -9,7 +9,7 @@ struct call;
 enum {
     COMMAND_OPEN = 1,         /* needs no known token; taking IDs has its own check */
     COMMAND_NEVER_QUEUED = 2, /* runs at once after MULTI */
-    COMMAND_KEYED = 4,        /* its first argument is a tag */
+    COMMAND_NAMES_TAG = 4,    /* its first argument is a tag */
     COMMAND_GIVES_NUMBER = 8, /* callers may take its reply for an ID */
     COMMAND_EXPIRES = 16,     /* only keyed counters take it */
 };
@@ -21,8 +21,8 @@ struct redis_command {
     /* Adds one reply for each of the call's repeats, or fills its fault and returns false. */
     bool (*run)(struct call *call);
     unsigned flags;
-    const char
-        *refusal; /* instead of all the above but the name and flags: why it is not supported */
+    /* Why it is not supported. Such a row has nothing else but its name and flags. */
+    const char *refusal;
 };
 
 extern const struct redis_command redis_commands[];

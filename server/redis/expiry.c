@@ -3,10 +3,6 @@
 #include <sys/param.h>
 #include <time.h>
 
-enum {
-    OPTION_SHOWN_MAX = 40
-};
-
 static const struct timing {
     const char *command;
     int64_t unit_ms;
@@ -65,7 +61,7 @@ bool expiry_read(struct call *call, bool *applies)
                                                       : NULL;
         if (!option) {
             return call_refuse(call, "Unsupported option %.*s",
-                               (int)MIN(word.length, OPTION_SHOWN_MAX), word.data);
+                               (int)MIN(word.length, WORD_SHOWN_MAX), word.data);
         }
         *option = true;
     }

@@ -132,9 +132,8 @@ static void watch(struct caller *caller, int events)
 
 /* ---- Serving --------------------------------------------------------------------------------- */
 
-/* The protocol has no way to say "this is my last answer". So a stop ends a connection at the first
- * moment when the caller has nothing under way, or else after what it has sent by a
- * certain time. */
+/* The protocol has no way to say "this is my last answer". So a stop ends a connection as soon as
+ * the caller has nothing under way, or else after what it has sent within STOP_READING_MS. */
 static void heed_stop(struct caller *caller)
 {
     const struct loop *loop = caller->front->loop;

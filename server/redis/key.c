@@ -1,5 +1,7 @@
 #include "key.h"
 
+#include "base/claim.h"
+
 #include <glib.h>
 
 /* The stream's magic number and version, and the code for a string. Its length follows in two
@@ -24,7 +26,7 @@ static gunichar read_surrogate_pair(const uint8_t *at, const uint8_t *end)
            ((at[1] & 0xfU) << 16 | (at[2] & 0x3fU) << 10 | (at[4] & 0xfU) << 6 | (at[5] & 0x3fU));
 }
 
-struct text key_tag(struct text key, char *scratch)
+struct text key_unwrap(struct text key, char *scratch)
 {
     const uint8_t *at = (const uint8_t *)key.data, *end = at + key.length;
     if (key.length < JAVA_HEAD_BYTES || memcmp(at, java_string, sizeof java_string) != 0 ||
@@ -43,4 +45,31 @@ struct text key_tag(struct text key, char *scratch)
         }
     }
     return (struct text){scratch, length};
+}
+
+struct request key_request(struct call *call, leaf_mode mode, struct text tag)
+{
+    return (struct request){.mode = mode,
+                            .tag = key_unwrap(tag, call->scratch),
+                            .token = bytes_text(&call->session->token),
+                            .count = 1};
+}
+
+void key_request_add_key(struct call *call, struct request *request, struct text key)
+{
+    request->key = key_unwrap(key, call->scratch + request->tag.length);
+}
+
+struct request key_request_by_name(struct call *call, leaf_mode mode)
+{
+    struct request request = key_request(call, mode, call->command->words[1]);
+    request.may_hold_key = claim_longest(request.tag.data, request.tag.length) > 0;
+    return request;
+}
+
+struct request key_request_by_field(struct call *call, leaf_mode mode)
+{
+    struct request request = key_request(call, mode, call->command->words[1]);
+    key_request_add_key(call, &request, call->command->words[2]);
+    return request;
 }

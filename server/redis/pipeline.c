@@ -56,7 +56,8 @@ static struct slot *find_predecessor(struct pipeline *pipeline, const struct req
     return slot;
 }
 
-/* ---- Asking ---------------------------------------------------------------------------------- */
+/* ---- Submitting -------------------------------------------------------------------------------
+ */
 
 static bool is_held(const struct slot *slot)
 {
@@ -88,7 +89,7 @@ static void split_off_rest(struct slot *slot)
     slot->pipeline->depth++;
 }
 
-/* Returns the slot that should ask next, if any. */
+/* Returns the slot that is to be submitted next, if any. */
 static struct slot *settle(struct slot *slot, const struct result *result)
 {
     enum fault_code code = result->fault.code;
@@ -108,7 +109,7 @@ static struct slot *settle(struct slot *slot, const struct result *result)
 
 static request_done_fn resume;
 
-static void ask(struct slot *slot)
+static void submit(struct slot *slot)
 {
     struct result result;
     for (; slot; slot = settle(slot, &result)) {
@@ -125,7 +126,7 @@ static void resume(void *context, const struct result *result)
     struct slot *slot = context;
     struct pipeline *pipeline = slot->pipeline;
     if (pipeline) {
-        ask(settle(slot, result));
+        submit(settle(slot, result));
         pipeline->wake(pipeline->context);
     } else {
         free_slot(slot);
@@ -158,7 +159,7 @@ void pipeline_take(struct pipeline *pipeline, const struct request *request, enu
         set_latest(predecessor, false);
     }
     if (!predecessor || (!is_held(predecessor) && is_kept_in_order(request))) {
-        ask(slot);
+        submit(slot);
     }
     /* If it was split, the latest is the last of its parts. */
     struct slot *last = TAILQ_LAST(&pipeline->slots, slots);

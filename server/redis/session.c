@@ -1,14 +1,11 @@
 #include "session.h"
 
 #include "commands.h"
-#include "id_commands.h"
+#include "counter_commands.h"
+#include "key.h"
 #include "resp.h"
 
 #include <sys/param.h>
-
-enum {
-    NAME_SHOWN_MAX = 40
-};
 
 void session_init(struct session *session, struct loop *loop, void (*wake)(void *context),
                   void *context)
@@ -43,7 +40,7 @@ static bool check(struct call *call, const struct redis_command *row)
         struct text name = command->words[0];
         return call_refuse(call,
                            "unknown command '%.*s'; leafd only issues IDs, by INCR and LEAF.NEXT",
-                           (int)MIN(name.length, NAME_SHOWN_MAX), name.data);
+                           (int)MIN(name.length, WORD_SHOWN_MAX), name.data);
     }
     if (row->refusal) {
         return call_refuse(call, "%s is not supported: %s", row->name.data, row->refusal);
@@ -53,7 +50,7 @@ static bool check(struct call *call, const struct redis_command *row)
                            row->arguments[0] ? " " : "", row->arguments);
     }
     /* Where it can be told this early, a transaction is refused before it spends an ID. */
-    if ((row->flags & COMMAND_EXPIRES) && !call_may_name_a_keyed_counter(call)) {
+    if ((row->flags & COMMAND_EXPIRES) && !key_request_by_name(call, LEAF_HIGHEST).may_hold_key) {
         return call_refuse(call, NO_EXPIRING);
     }
     return (row->flags & COMMAND_OPEN) ||

@@ -7,6 +7,10 @@
 #include "pipeline.h"
 #include "transaction.h"
 
+enum {
+    WORD_SHOWN_MAX = 40 /* of a caller's word, in an error */
+};
+
 struct session {
     struct loop *loop;
     struct bytes input;
@@ -25,8 +29,8 @@ struct call {
     struct text input; /* from the command's first byte on */
     size_t repeats;    /* 1, unless the command answers for the equal ones that follow it too */
     struct fault fault;
-    const char *fault_word;      /* for resp_fault */
-    char tag[COMMAND_BYTES_MAX]; /* scratch for key_tag */
+    const char *fault_word;          /* for resp_fault */
+    char scratch[COMMAND_BYTES_MAX]; /* key.c's */
 };
 
 /* `wake` is called when session_run has more to do although no input has come. */
