@@ -5,8 +5,7 @@
 #include "server/common/fault.h"
 #include "server/log/log.h"
 
-/* Serves until it is told to stop. It fails if it cannot start, or if the store refuses
- * the node. */
+/* Serves until it is told to stop. Fails if it cannot start, or the store refuses the node. */
 LEAF_CHECKED bool service_run(const leaf_settings *settings, char *const *arguments,
                               struct log *log, struct fault *fault);
 

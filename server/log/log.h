@@ -14,8 +14,7 @@ enum log_format {
 
 struct log;
 
-/* Lines are held until log_start, since reading the settings that say how to write them
- * logs too. */
+/* Lines are held until log_start, since reading the settings for the log may itself log. */
 struct log *log_new(int descriptor);
 void log_start(struct log *log, leaf_log_level level, enum log_format format);
 

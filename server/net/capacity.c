@@ -15,8 +15,7 @@ enum {
     DESCRIPTORS_PER_LOOP = 10,
     /* For tags, reports and the threads that start later. */
     BYTES_RESERVED = 64 << 20,
-    /* What one holds while a batch is written to it. An idle one needs far less, but any
-     * may ask. */
+    /* What one holds while a batch is written to it, which any of them may ask for. */
     BYTES_PER_CONNECTION = 160 << 10,
     /* Each arena takes address space 64 MiB at a time, which no other can use. */
     BYTES_PER_ARENA = 1 << 30,

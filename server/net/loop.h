@@ -82,8 +82,7 @@ static inline void loop_note_progress(struct loop *loop, struct connection *conn
     connection->progress_ms = uv_now(&loop->uv);
 }
 
-/* Counts and logs a fault. A front end calls it once for each that it sends, whatever
- * the origin. */
+/* Counts and logs a fault. A front end calls it once for each that it sends, of any origin. */
 void loop_report_fault(struct loop *loop, const struct fault *fault);
 
 /* A loop does not end between the two, so a letter that is still to come finds it running. */

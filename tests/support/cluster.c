@@ -34,7 +34,7 @@ struct leafd *cluster_start(const char *const *options)
      * Borrowing adds to it what half a minute of uptime would. */
     setenv("CLUSTER_DIR", temp_path("cluster"), true);
     /* Patroni starts each server in a session of its own. */
-    temp_file(LAST_WISH,
+    temp_file(FAILURE_SCRIPT,
               "CLUSTER_DIR=$TEST_FOLDER/cluster scripts/throwaway-cluster stop 2>/dev/null");
     const char *status =
         cluster_run(args_join(args_join(ARGS("start", "--fast"), options),

@@ -22,8 +22,7 @@ struct leafd {
     int port;
 };
 
-/* As in leafd_start(.db = db, .args = ARGS("--timeout", "1s")). It waits until the node
- * is ready. */
+/* As in leafd_start(.db = db, .args = ARGS("--timeout", "1s")), which waits until it is ready. */
 #define leafd_start(...) leafd_wait_ready(leafd_spawn(__VA_ARGS__))
 #define leafd_spawn(...) leafd_spawn_with((struct leafd_options){__VA_ARGS__})
 struct leafd *leafd_spawn_with(struct leafd_options options);

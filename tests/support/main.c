@@ -97,9 +97,9 @@ static void show_logs(void)
     globfree(&logs);
 }
 
-static void run_last_wish(void)
+static void run_failure_script(void)
 {
-    const char *script = temp_path(LAST_WISH);
+    const char *script = temp_path(FAILURE_SCRIPT);
     const pid_t child = access(script, F_OK) == 0 ? fork() : -1;
     if (child == 0) {
         execlp("sh", "sh", script, NULL);
@@ -146,7 +146,7 @@ static bool run_test(const TTest *test, int index, const char *label)
                tr_msg(results[0]));
         printf("# TEST_SEED=%s\n", getenv("TEST_SEED"));
         show_logs();
-        run_last_wish();
+        run_failure_script();
     }
     srunner_free(runner);
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);

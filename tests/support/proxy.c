@@ -133,8 +133,7 @@ static void garble(const struct proxy *proxy, char *text, size_t size)
     }
 }
 
-/* A client awaits each answer, so a statement always starts a read. MySQL's sequence number
- * is then 0. */
+/* A client awaits each answer, so a statement starts a read, with MySQL's sequence number 0. */
 static void note_statement(struct link *link, char *bytes, size_t size)
 {
     struct proxy *proxy = link->proxy;

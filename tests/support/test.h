@@ -7,8 +7,7 @@
  *
  * Each test runs in a process and a temporary folder of its own, from the repository's root, with
  * no LEAF_ variable set. Whatever tests/support returns lives until the test ends, and whatever
- * goes wrong in it fails the test. Call it from the test's first thread unless it
- * says otherwise. */
+ * goes wrong in it fails the test. Call it from the test's first thread, unless noted. */
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
@@ -65,11 +64,11 @@ uint64_t test_random(uint64_t bound);
 const char *temp_path(const char *name); /* inside the test's folder; nothing is created */
 const char *temp_folder(void);           /* a new, empty one */
 const char *temp_file(const char *name, const char *content); /* replaces the file at a stroke */
-
-/* A shell script by this name runs if the test fails, to end what has left its process group. */
-#define LAST_WISH "last-wish"
 char *file_text(const char *path);
 const char *build_path(const char *name); /* such as "leafd" */
+
+/* A shell script by this name runs if the test fails, to end what has left its process group. */
+#define FAILURE_SCRIPT "on-failure"
 
 /* ---- Time ---- */
 

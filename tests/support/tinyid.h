@@ -8,8 +8,7 @@
 const char *tinyid_post(const struct leafd *node, const char *call, const char *token,
                         const char *tag);
 
-/* Asks for a segment, records every ID that the client would issue from it, and returns
- * the first. */
+/* Asks for a segment, records the IDs that the client would issue, and returns the first. */
 int64_t tinyid_take_segment(struct history *history, const struct leafd *node, const char *token,
                             const char *tag);
 

@@ -1,5 +1,4 @@
-/* Raw sockets to 127.0.0.1, for what a well-behaved client would not send. The caller
- * closes them. */
+/* Raw sockets to 127.0.0.1, for what a good client would not send. The caller closes them. */
 #ifndef TESTS_SUPPORT_WIRE_H
 #define TESTS_SUPPORT_WIRE_H
 
