@@ -47,6 +47,14 @@ static leaf_status add_and_show(struct errand *errand, leaf_store *store, leaf_e
                                error);
 }
 
+/* The database's own words may name its accounts and statements, and come with either status. The
+ * refusal of a first rule, which asks for the fence, is the library's and is meant for callers. */
+static bool may_quote_the_database(const leaf_error *error)
+{
+    return error->status == LEAF_UNAVAILABLE ||
+           (error->status == LEAF_MISCONFIGURED && !strstr(error->message, "leafctl store fence"));
+}
+
 static void run(void *context)
 {
     struct errand *errand = context;
@@ -55,10 +63,9 @@ static void run(void *context)
     bool opened = leaf_store_open_existing(errand->server->settings, &store, &error) == LEAF_OK;
     if (opened && add_and_show(errand, store, &error) == LEAF_OK) {
         errand->fault.code = FAULT_NONE;
-    } else if (opened && error.status != LEAF_UNAVAILABLE) {
+    } else if (opened && !may_quote_the_database(&error)) {
         fault_from_error(&errand->fault, &error);
     } else {
-        /* The database's own words may name its accounts and statements. */
         log_write(errand->server->log, LEAF_LOG_WARN, "cannot reach the tag \"%s\": %s",
                   errand->tag, error.message);
         fault_set(&errand->fault, FAULT_UNAVAILABLE,

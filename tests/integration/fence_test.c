@@ -139,6 +139,18 @@ TEST(an_account_without_alter_is_told_sql_that_works)
     issued_take(issued_new(), leafd_start(.db = limited));
 }
 
+TEST(a_script_that_adds_a_first_rule_is_told_of_the_fence)
+{
+    struct leafd *node =
+        leafd_start(.db = without_alter(old_store(DB_MYSQL)),
+                    .args = ARGS("--auth-file", temp_file("tokens", "deploy @admin\n")));
+    struct reply reply =
+        fetch(.url = textf("%s/api/tags/t", node->url), .method = "PUT",
+              .headers = ARGS("Authorization: Bearer deploy"), .body = "{\"max\":9}");
+    assert_refused(reply, 503, "unavailable");
+    assert_contains(reply.body, "GRANT ALTER");
+}
+
 TEST_EACH(a_move_leaves_each_store_its_format, 2)
 {
     struct db *source = _i == 0 ? old_store(DB_EMBEDDED) : db_new(DB_EMBEDDED);

@@ -109,6 +109,26 @@ TEST_EACH(only_a_token_with_admin_may, 2)
     ck_assert_int_eq(db_number(db, "SELECT COUNT(*) FROM leaf_alloc"), 0);
 }
 
+TEST(what_the_database_says_of_its_account_goes_to_the_log_alone)
+{
+    struct db *db = db_new(DB_MYSQL), *limited = db_second_session(db);
+    db_create_tables(db);
+    const char *user = db->name;
+    db_run(db, "CREATE USER %s IDENTIFIED BY 'secret'; GRANT SELECT, UPDATE, DELETE ON %s.* TO %s",
+           user, db->name, user);
+    for (char *names = db_table_names(db), *table; (table = strsep(&names, ","));) {
+        if (strcmp(table, "leaf_alloc") != 0) {
+            db_run(db, "GRANT INSERT ON %s TO %s", table, user);
+        }
+    }
+    limited->url = textf("mysql://%s:secret@%s", user, strchr(db->url, '@') + 1);
+    struct leafd *node = start(limited);
+    struct reply reply = put(node, "t", "{}");
+    assert_refused(reply, 503, "unavailable");
+    assert_lacks(reply.body, user);
+    assert_contains(process_wait_log(node->process, "cannot reach the tag"), "denied");
+}
+
 static struct process *put_with_curl(const struct leafd *node, const char *tag)
 {
     return process_start(NULL, ARGS("curl", "-s", "-w", " %{http_code}", "-XPUT", "-H", ADMIN, "-d",
