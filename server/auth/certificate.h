@@ -9,8 +9,7 @@
 
 struct certificate;
 
-/* Reads two PEM files, and checks that the key is the certificate's. The caller holds
- * the result. */
+/* Reads two PEM files, whose key and certificate must match. The caller holds the result. */
 LEAF_CHECKED bool certificate_read(const char *chain_path, const char *key_path,
                                    struct certificate **certificate, struct fault *fault);
 

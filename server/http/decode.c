@@ -21,7 +21,7 @@ static json_t *plain_json(const struct server *server, int64_t id, const leaf_sn
 }
 
 /* Any number decodes, so only its time can show that it is an ID of another kind or layout. */
-static const char *doubt(const leaf_settings *settings, int64_t unix_ms)
+static const char *warning_for(const leaf_settings *settings, int64_t unix_ms)
 {
     const int64_t now_ms = (int64_t)time(NULL) * 1000;
     const int64_t epoch_ms = leaf_settings_number(settings, "leaf.snowflake.epoch");
@@ -38,7 +38,8 @@ static const char *doubt(const leaf_settings *settings, int64_t unix_ms)
 static json_t *page_json(const struct server *server, int64_t id, const leaf_snowflake *parts)
 {
     json_t *json = plain_json(server, id, parts);
-    json_object_set_new(json, "warning", json_of_text(doubt(server->settings, parts->unix_ms)));
+    json_object_set_new(json, "warning",
+                        json_of_text(warning_for(server->settings, parts->unix_ms)));
     if (json_object_get(json, "lane") != NULL) {
         leaf_store_view store;
         leaf_view_store(server->node, &store);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "form.h"
-#include "front.h"
 #include "routes.h"
 
 #include <stdio.h>
@@ -66,118 +65,6 @@ struct text exchange_body(const struct exchange *exchange)
     return exchange->body ? (struct text){exchange->body, exchange->body_length} : text_of("");
 }
 
-/* ---- Waiting --------------------------------------------------------------------------------- */
-
-static void park(struct exchange *exchange)
-{
-    exchange->connection.state = CONNECTION_PARKED;
-    MHD_suspend_connection(exchange->mhd);
-}
-
-static void resume(struct exchange *exchange)
-{
-    exchange->connection.state = CONNECTION_BUSY;
-    loop_note_progress(exchange->loop, &exchange->connection);
-    MHD_resume_connection(exchange->mhd);
-    front_run_soon(exchange->front);
-}
-
-static void render_parked(void *context, const struct result *result)
-{
-    struct exchange *exchange = context;
-    exchange->render(exchange, result);
-    resume(exchange);
-}
-
-void exchange_take(struct exchange *exchange, const struct request *request,
-                   exchange_render_fn *render)
-{
-    struct result result;
-    if (exchange->is_head) {
-        if (request_check(exchange->loop, request, &result.fault)) {
-            reply_head(exchange);
-        } else {
-            render(exchange, &result);
-        }
-    } else if (request_take(exchange->loop, request, &result, render_parked, exchange) ==
-               REQUEST_PARKED) {
-        exchange->render = render;
-        park(exchange);
-    } else {
-        render(exchange, &result);
-    }
-}
-
-struct deferred {
-    union {
-        uv_work_t job;
-        struct letter letter;
-    };
-    uv_thread_t thread;
-    struct exchange *exchange;
-    void (*work)(void *context);
-    void (*render)(struct exchange *exchange, void *context);
-    void *context;
-};
-
-static void do_deferred(uv_work_t *job)
-{
-    struct deferred *deferred = (struct deferred *)job;
-    deferred->work(deferred->context);
-}
-
-static void render_deferred(uv_work_t *job, int status)
-{
-    (void)status;
-    struct deferred *deferred = (struct deferred *)job;
-    deferred->render(deferred->exchange, deferred->context);
-    resume(deferred->exchange);
-    free(deferred);
-}
-
-static struct deferred *defer(struct exchange *exchange, void (*work)(void *context),
-                              void (*render)(struct exchange *exchange, void *context),
-                              void *context)
-{
-    struct deferred *deferred = allocated(malloc(sizeof *deferred));
-    *deferred =
-        (struct deferred){.exchange = exchange, .work = work, .render = render, .context = context};
-    park(exchange);
-    return deferred;
-}
-
-void exchange_defer(struct exchange *exchange, void (*work)(void *context),
-                    void (*render)(struct exchange *exchange, void *context), void *context)
-{
-    struct deferred *deferred = defer(exchange, work, render, context);
-    uv_queue_work(&exchange->loop->uv, &deferred->job, do_deferred, render_deferred);
-}
-
-static void do_apart(void *context)
-{
-    struct deferred *deferred = context;
-    deferred->work(deferred->context);
-    loop_post(deferred->exchange->loop, &deferred->letter);
-}
-
-static void render_apart(struct loop *loop, struct letter *letter)
-{
-    (void)loop;
-    struct deferred *deferred = (struct deferred *)letter;
-    uv_thread_join(&deferred->thread);
-    render_deferred(&deferred->job, 0);
-}
-
-void exchange_defer_apart(struct exchange *exchange, void (*work)(void *context),
-                          void (*render)(struct exchange *exchange, void *context), void *context)
-{
-    struct deferred *deferred = defer(exchange, work, render, context);
-    deferred->letter.run = render_apart;
-    if (uv_thread_create(&deferred->thread, do_apart, deferred) != 0) {
-        uv_queue_work(&exchange->loop->uv, &deferred->job, do_deferred, render_deferred);
-    }
-}
-
 /* ---- From the request line to the route ------------------------------------------------------ */
 
 void exchange_begin(struct exchange *exchange, const char *target)
@@ -206,8 +93,8 @@ static bool check_head(struct exchange *exchange, const char *path, const char *
         return refuse(fault, FAULT_URI_TOO_LONG, "the URL is longer than %d bytes",
                       EXCHANGE_TARGET_MAX);
     }
-    /* Before 1.0 a zero byte passes, and would cut the tag short. The version follows
-     * the target. */
+    /* Before 1.0, libmicrohttpd lets a zero byte pass, which would cut the tag short. It shows as a
+     * gap between the target and the version that follows it. */
     if (MHD_VERSION < 0x01000000 && version != path + exchange->target_length + 1) {
         return refuse(fault, FAULT_BAD_REQUEST, "the URL holds a zero byte");
     }

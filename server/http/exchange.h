@@ -71,8 +71,9 @@ void exchange_defer(struct exchange *exchange, void (*work)(void *context),
 
 /* The same on a thread of its own, for work that waits for the store, and so would keep the pool
  * from reporting an outage. The caller limits how many there are. */
-void exchange_defer_apart(struct exchange *exchange, void (*work)(void *context),
-                          void (*render)(struct exchange *exchange, void *context), void *context);
+void exchange_defer_to_thread(struct exchange *exchange, void (*work)(void *context),
+                              void (*render)(struct exchange *exchange, void *context),
+                              void *context);
 
 /* ---- For front.c, in the order in which libmicrohttpd calls for them ------------------------- */
 

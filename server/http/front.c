@@ -10,8 +10,7 @@
 
 enum {
     /* Half of it takes the head, and the other half its index and a copy of its cookies.
-     * libmicrohttpd clears it all after every request, so more would cost time as well
-     * as memory. */
+     * libmicrohttpd clears it all after every request, so more would also cost time. */
     CONNECTION_BYTES = 5 * HEAD_BYTES_MAX / 2
 };
 

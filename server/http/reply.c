@@ -24,6 +24,11 @@ static struct MHD_Response *labelled(struct MHD_Response *response, const char *
     return response;
 }
 
+static void forbid_sniffing(struct MHD_Response *response)
+{
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+}
+
 static void set_response(struct exchange *exchange, unsigned status, struct MHD_Response *response)
 {
     exchange->reply.status = status;
@@ -35,18 +40,13 @@ void reply_add_header(struct exchange *exchange, const char *name, const char *v
     MHD_add_response_header(exchange->reply.response, name, value);
 }
 
-static struct MHD_Response *response_owning(char *body, size_t length, const char *type)
-{
-    return labelled(MHD_create_response_from_buffer_with_free_callback(length, body, free), type);
-}
-
 void reply_lent(struct exchange *exchange, unsigned status, const char *type, struct text body,
                 void (*release)(void *context), void *context)
 {
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
         body.length, (char *)body.data, release, context);
     set_response(exchange, status, labelled(response, type));
-    reply_add_header(exchange, "X-Content-Type-Options", "nosniff");
+    forbid_sniffing(response);
 }
 
 /* Takes over `body`, which came from malloc. */
@@ -97,11 +97,14 @@ void reply_fault(struct exchange *exchange, const struct fault *fault)
 }
 
 /* A pattern holds users' text, which a browser must not take for a page. */
-static void guard(struct MHD_Response *response, bool patterned)
+static struct MHD_Response *labelled_as_ids(struct MHD_Response *response, const char *type,
+                                            bool patterned)
 {
+    labelled(response, type);
     if (patterned) {
-        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+        forbid_sniffing(response);
     }
+    return response;
 }
 
 static struct MHD_Response *short_response(struct reply *reply, const char *type, bool patterned,
@@ -111,10 +114,9 @@ static struct MHD_Response *short_response(struct reply *reply, const char *type
     if (!reply->kept.response || reply->kept.length != length || reply->kept.type != type ||
         reply->kept.patterned != patterned) {
         reply_free(reply);
-        reply->kept.response = labelled(
-            MHD_create_response_from_buffer(length, reply->kept.body, MHD_RESPMEM_PERSISTENT),
-            type);
-        guard(reply->kept.response, patterned);
+        reply->kept.response = labelled_as_ids(
+            MHD_create_response_from_buffer(length, reply->kept.body, MHD_RESPMEM_PERSISTENT), type,
+            patterned);
         reply->kept.patterned = patterned;
         reply->kept.type = type;
         reply->kept.length = length;
@@ -122,10 +124,11 @@ static struct MHD_Response *short_response(struct reply *reply, const char *type
     return reply->kept.response;
 }
 
-static struct MHD_Response *whole_response(const char *type, struct id_writer *writer)
+static struct MHD_Response *whole_response(struct id_writer *writer)
 {
     char *body = allocated(malloc(writer->left));
-    return response_owning(body, id_writer_write(writer, body, writer->left), type);
+    size_t length = id_writer_write(writer, body, writer->left);
+    return MHD_create_response_from_buffer_with_free_callback(length, body, free);
 }
 
 struct stream {
@@ -165,24 +168,23 @@ void reply_ids(struct exchange *exchange, const char *type, const struct result 
     leaf_form form;
     struct id_writer writer;
     id_writer_start(&writer, &result->ids, form_for(result, type, &form), style, dashes);
+    const bool patterned = result->form != NULL;
     struct MHD_Response *response;
     if (writer.left <= BRIEF_CHUNK_BYTES) {
         exchange->loop->short_answer_ms = uv_now(&exchange->loop->uv);
     }
     if (writer.left <= sizeof exchange->reply.kept.body) {
-        response = short_response(&exchange->reply, type, result->form != NULL, &writer);
+        response = short_response(&exchange->reply, type, patterned, &writer);
     } else if (writer.left <= CHUNK_BYTES) {
-        response = whole_response(type, &writer);
-        guard(response, result->form != NULL);
+        response = labelled_as_ids(whole_response(&writer), type, patterned);
     } else {
         struct stream *stream = allocated(malloc(sizeof *stream));
         stream->exchange = exchange;
         id_writer_start(&stream->writer, &result->ids, form_for(result, type, &stream->form), style,
                         dashes);
-        response = labelled(
+        response = labelled_as_ids(
             MHD_create_response_from_callback(writer.left, CHUNK_BYTES, write_chunk, stream, free),
-            type);
-        guard(response, result->form != NULL);
+            type, patterned);
     }
     set_response(exchange, MHD_HTTP_OK, response);
 }

@@ -10,30 +10,30 @@
 
 /* Searched from the top, so the busiest come first. */
 const struct route routes[] = {
-    {TEXT("/api/segment/get/<tag>"), ids_answer_segment, GRANT_NONE},
-    {TEXT("/api/snowflake/get/<anything>"), ids_answer_snowflake, GRANT_NONE},
-    {TEXT("/api/id/<tag>"), ids_answer_by_rule, GRANT_NONE},
-    {TEXT("/api/sequence/get/<tag>"), ids_answer_sequence, GRANT_NONE},
-    {TEXT("/api/opaque/get/<tag>"), ids_answer_opaque, GRANT_NONE},
-    {TEXT("/api/uuid/get"), ids_answer_uuid, GRANT_NONE},
-    {TEXT("/api/segment/range/<tag>"), ids_answer_range, GRANT_NONE},
-    {TEXT("/tinyid/id/nextId"), tinyid_answer_ids, GRANT_NONE},
-    {TEXT("/tinyid/id/nextIdSimple"), tinyid_answer_ids_simply, GRANT_NONE},
-    {TEXT("/tinyid/id/nextSegmentId"), tinyid_answer_segment, GRANT_NONE},
-    {TEXT("/tinyid/id/nextSegmentIdSimple"), tinyid_answer_segment_simply, GRANT_NONE},
-    {TEXT("/api/snowflake/decode/<id>"), decode_answer, GRANT_SNOWFLAKE},
-    {TEXT("/decodeSnowflakeId"), decode_answer_as_leaf, GRANT_SNOWFLAKE},
-    {TEXT("/api/tags/<tag>"), tags_answer, GRANT_ADMIN},
-    {TEXT("/healthz"), probe_answer_health, GRANT_NONE},
-    {TEXT("/readyz"), probe_answer_readiness, GRANT_NONE},
-    {TEXT("/actuator/health"), probe_answer_as_spring, GRANT_NONE},
-    {TEXT("/metrics"), report_answer_metrics, GRANT_STATUS},
-    {TEXT("/api/status"), report_answer_status, GRANT_STATUS},
-    {TEXT("/api/status/decode/<id>"), decode_answer_for_page, GRANT_STATUS},
-    {TEXT("/"), page_answer, GRANT_NONE},
-    {TEXT("/web/<file>"), page_answer_file, GRANT_NONE},
-    {TEXT("/cache"), page_redirect, GRANT_NONE},
-    {TEXT("/db"), page_redirect, GRANT_NONE},
+    {"/api/segment/get/<tag>", ids_answer_segment, GRANT_NONE},
+    {"/api/snowflake/get/<anything>", ids_answer_snowflake, GRANT_NONE},
+    {"/api/id/<tag>", ids_answer_by_rule, GRANT_NONE},
+    {"/api/sequence/get/<tag>", ids_answer_sequence, GRANT_NONE},
+    {"/api/opaque/get/<tag>", ids_answer_opaque, GRANT_NONE},
+    {"/api/uuid/get", ids_answer_uuid, GRANT_NONE},
+    {"/api/segment/range/<tag>", ids_answer_range, GRANT_NONE},
+    {"/tinyid/id/nextId", tinyid_answer_ids, GRANT_NONE},
+    {"/tinyid/id/nextIdSimple", tinyid_answer_ids_simply, GRANT_NONE},
+    {"/tinyid/id/nextSegmentId", tinyid_answer_segment, GRANT_NONE},
+    {"/tinyid/id/nextSegmentIdSimple", tinyid_answer_segment_simply, GRANT_NONE},
+    {"/api/snowflake/decode/<id>", decode_answer, GRANT_SNOWFLAKE},
+    {"/decodeSnowflakeId", decode_answer_as_leaf, GRANT_SNOWFLAKE},
+    {"/api/tags/<tag>", tags_answer, GRANT_ADMIN},
+    {"/healthz", probe_answer_health, GRANT_NONE},
+    {"/readyz", probe_answer_readiness, GRANT_NONE},
+    {"/actuator/health", probe_answer_as_spring, GRANT_NONE},
+    {"/metrics", report_answer_metrics, GRANT_STATUS},
+    {"/api/status", report_answer_status, GRANT_STATUS},
+    {"/api/status/decode/<id>", decode_answer_for_page, GRANT_STATUS},
+    {"/", page_answer, GRANT_NONE},
+    {"/web/<file>", page_answer_file, GRANT_NONE},
+    {"/cache", page_redirect, GRANT_NONE},
+    {"/db", page_redirect, GRANT_NONE},
 };
 
 const size_t route_count = sizeof routes / sizeof routes[0];
@@ -80,7 +80,7 @@ const struct route *route_find(struct text path, struct text *argument)
         path.length--;
     }
     for (size_t i = 0; i < route_count; i++) {
-        if (matches(routes[i].path.data, path, argument)) {
+        if (matches(routes[i].path, path, argument)) {
             return &routes[i];
         }
     }

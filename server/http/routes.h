@@ -8,7 +8,7 @@ struct exchange;
 
 struct route {
     /* A path that ends in /<name> takes whatever comes there, or nothing, as its argument. */
-    struct text path;
+    const char *path;
     /* Runs on the loop, for GET, HEAD and POST alike, or with GRANT_ADMIN for PUT in place of POST.
      * It ends by calling one of reply.h, or exchange_take or exchange_defer. */
     void (*answer)(struct exchange *exchange);

@@ -7,10 +7,10 @@
 
 enum {
     /* Each has a thread and a connection to the store. */
-    ERRANDS_MAX = 16
+    TAG_JOBS_MAX = 16
 };
 
-struct errand {
+struct tag_job {
     const struct server *server;
     char tag[LEAF_TAG_BYTES_MAX + 1];
     bool adds;
@@ -19,32 +19,31 @@ struct errand {
     struct fault fault;
 };
 
-static void free_errand(struct errand *errand)
+static void free_job(struct tag_job *job)
 {
-    json_decref(errand->options.json);
-    json_decref(errand->shown);
-    free(errand);
+    json_decref(job->options.json);
+    json_decref(job->shown);
+    free(job);
 }
 
 static void describe(void *context, const leaf_counter *counter)
 {
-    struct errand *errand = context;
-    if (!errand->shown) {
-        errand->shown = json_of_tag(counter);
+    struct tag_job *job = context;
+    if (!job->shown) {
+        job->shown = json_of_tag(counter);
     }
 }
 
-static leaf_status add_and_show(struct errand *errand, leaf_store *store, leaf_error *error)
+static leaf_status add_and_show(struct tag_job *job, leaf_store *store, leaf_error *error)
 {
-    if (errand->adds) {
-        struct tag_options *options = &errand->options;
-        options->tag.name = errand->tag;
+    if (job->adds) {
+        struct tag_options *options = &job->options;
+        options->tag.name = job->tag;
         options->addition.existing = LEAF_EXISTING_MUST_BE_ALIKE;
         TRY(leaf_store_add_tags_with(store, &options->tag, 1, &options->addition, error));
-        leaf_expect_tag(errand->server->node, errand->tag);
+        leaf_expect_tag(job->server->node, job->tag);
     }
-    return leaf_store_show_tag(store, &(leaf_counter_name){.tag = errand->tag}, describe, errand,
-                               error);
+    return leaf_store_show_tag(store, &(leaf_counter_name){.tag = job->tag}, describe, job, error);
 }
 
 /* The database's own words may name its accounts and statements, and come with either status. The
@@ -57,18 +56,18 @@ static bool may_quote_the_database(const leaf_error *error)
 
 static void run(void *context)
 {
-    struct errand *errand = context;
+    struct tag_job *job = context;
     leaf_store *store;
     leaf_error error;
-    bool opened = leaf_store_open_existing(errand->server->settings, &store, &error) == LEAF_OK;
-    if (opened && add_and_show(errand, store, &error) == LEAF_OK) {
-        errand->fault.code = FAULT_NONE;
+    bool opened = leaf_store_open_existing(job->server->settings, &store, &error) == LEAF_OK;
+    if (opened && add_and_show(job, store, &error) == LEAF_OK) {
+        job->fault.code = FAULT_NONE;
     } else if (opened && !may_quote_the_database(&error)) {
-        fault_from_error(&errand->fault, &error);
+        fault_from_error(&job->fault, &error);
     } else {
-        log_write(errand->server->log, LEAF_LOG_WARN, "cannot reach the tag \"%s\": %s",
-                  errand->tag, error.message);
-        fault_set(&errand->fault, FAULT_UNAVAILABLE,
+        log_write(job->server->log, LEAF_LOG_WARN, "cannot reach the tag \"%s\": %s", job->tag,
+                  error.message);
+        fault_set(&job->fault, FAULT_UNAVAILABLE,
                   "the store failed, and the node's log says why; try again");
     }
     leaf_store_close(store);
@@ -76,20 +75,20 @@ static void run(void *context)
 
 static void render(struct exchange *exchange, void *context)
 {
-    struct errand *errand = context;
-    exchange->loop->server->errands--;
-    if (errand->fault.code != FAULT_NONE) {
-        reply_fault(exchange, &errand->fault);
-    } else if (errand->options.addition.added > 0) {
-        log_write(errand->server->log, LEAF_LOG_INFO, "added the tag \"%s\"", errand->tag);
-        reply_object(exchange, MHD_HTTP_CREATED, json_incref(errand->shown));
+    struct tag_job *job = context;
+    exchange->loop->server->tag_jobs--;
+    if (job->fault.code != FAULT_NONE) {
+        reply_fault(exchange, &job->fault);
+    } else if (job->options.addition.added > 0) {
+        log_write(job->server->log, LEAF_LOG_INFO, "added the tag \"%s\"", job->tag);
+        reply_object(exchange, MHD_HTTP_CREATED, json_incref(job->shown));
     } else {
-        reply_object(exchange, MHD_HTTP_OK, json_incref(errand->shown));
+        reply_object(exchange, MHD_HTTP_OK, json_incref(job->shown));
     }
-    free_errand(errand);
+    free_job(job);
 }
 
-static bool prepare(const struct exchange *exchange, struct errand *errand, struct fault *fault)
+static bool prepare(const struct exchange *exchange, struct tag_job *job, struct fault *fault)
 {
     struct server *server = exchange->loop->server;
     const struct text tag = exchange->argument;
@@ -105,27 +104,27 @@ static bool prepare(const struct exchange *exchange, struct errand *errand, stru
         return refuse(fault, FAULT_BAD_REQUEST,
                       "this path takes no parameters; a tag's options go in a JSON body");
     }
-    errand->server = server;
-    errand->adds = exchange->is_put;
-    memcpy(errand->tag, tag.data, tag.length);
-    if (errand->adds && !tag_options_read(exchange_body(exchange), &errand->options, fault)) {
+    job->server = server;
+    job->adds = exchange->is_put;
+    memcpy(job->tag, tag.data, tag.length);
+    if (job->adds && !tag_options_read(exchange_body(exchange), &job->options, fault)) {
         return false;
     }
-    if (server->errands++ >= ERRANDS_MAX) {
-        server->errands--;
+    if (server->tag_jobs++ >= TAG_JOBS_MAX) {
+        server->tag_jobs--;
         return refuse(fault, FAULT_OVERLOADED, "%d requests about tags are under way; try again",
-                      ERRANDS_MAX);
+                      TAG_JOBS_MAX);
     }
     return true;
 }
 
 void tags_answer(struct exchange *exchange)
 {
-    struct errand *errand = allocated(calloc(1, sizeof *errand));
-    if (prepare(exchange, errand, &errand->fault)) {
-        exchange_defer_apart(exchange, run, render, errand);
+    struct tag_job *job = allocated(calloc(1, sizeof *job));
+    if (prepare(exchange, job, &job->fault)) {
+        exchange_defer_to_thread(exchange, run, render, job);
     } else {
-        reply_fault(exchange, &errand->fault);
-        free_errand(errand);
+        reply_fault(exchange, &job->fault);
+        free_job(job);
     }
 }

@@ -19,7 +19,7 @@ struct server {
     size_t loop_count;
     int64_t connections_max;
     atomic_bool draining; /* a stop was asked for, so callers should move to another node */
-    atomic_int errands;   /* requests to /api/tags that are under way */
+    atomic_int tag_jobs;  /* requests to /api/tags that are under way */
 };
 
 enum server_state {

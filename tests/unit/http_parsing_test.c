@@ -36,7 +36,7 @@ TEST_EACH(a_path_finds_its_route_and_argument, LENGTH(paths))
 {
     struct text argument;
     const struct route *route = route_find(text_of(paths[_i].path), &argument);
-    ck_assert_pstr_eq(route ? route->path.data : NULL, paths[_i].route);
+    ck_assert_pstr_eq(route ? route->path : NULL, paths[_i].route);
     ck_assert_pstr_eq(route ? spelled(argument) : NULL, paths[_i].argument);
 }
 
@@ -67,7 +67,7 @@ TEST(the_reference_has_a_row_for_each_route_and_no_other)
 {
     const char *reference = file_text("docs/http.md");
     for (size_t i = 0; i < route_count; i++) {
-        assert_contains(reference, textf("\n| `%s` |", routes[i].path.data));
+        assert_contains(reference, textf("\n| `%s` |", routes[i].path));
     }
     ck_assert_uint_eq(text_count(reference, "\n| `/"), route_count);
 }
