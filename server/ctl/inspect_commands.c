@@ -5,6 +5,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Prints the rows if their listing has succeeded, and frees them. */
+static leaf_status finish_list(const struct invocation *invocation, leaf_status status,
+                               json_t *rows, const char *when_empty)
+{
+    if (status == LEAF_OK) {
+        output_list(rows, invocation_has(invocation, OPTION_JSON), when_empty);
+    }
+    json_decref(rows);
+    return status;
+}
+
 static void append_worker(void *rows, const leaf_worker *worker)
 {
     json_array_append_new(rows, json_pack("{sI sI sb so so so}", "datacenter",
@@ -20,12 +31,7 @@ leaf_status run_worker_list(struct invocation *invocation, leaf_error *error)
     TRY(invocation_open_store(invocation, error));
     json_t *rows = json_array();
     leaf_status status = leaf_store_list_workers(invocation->store, append_worker, rows, error);
-    if (status == LEAF_OK) {
-        output_list(rows, invocation->options[OPTION_JSON] != NULL,
-                    "no worker has been leased yet");
-    }
-    json_decref(rows);
-    return status;
+    return finish_list(invocation, status, rows, "no worker has been leased yet");
 }
 
 leaf_status run_worker_release(struct invocation *invocation, leaf_error *error)
@@ -52,12 +58,7 @@ leaf_status run_node_list(struct invocation *invocation, leaf_error *error)
     TRY(invocation_open_store(invocation, error));
     json_t *rows = json_array();
     leaf_status status = leaf_store_list_nodes(invocation->store, append_member, rows, error);
-    if (status == LEAF_OK) {
-        output_list(rows, invocation->options[OPTION_JSON] != NULL,
-                    "no node has used this store lately");
-    }
-    json_decref(rows);
-    return status;
+    return finish_list(invocation, status, rows, "no node has used this store lately");
 }
 
 /* Prints what has been decoded, with its lane if the store is split, and frees it. */
@@ -76,8 +77,8 @@ leaf_status run_decode_number(struct invocation *invocation, leaf_error *error)
     TRY(invocation_open_existing_store(invocation, error));
     TRY(leaf_store_show(invocation->store, &view, error));
     const int lane = leaf_lane_of_value(id);
-    json_t *decoded = json_pack("{so si ss?}", "id", json_of_id(id), "lane", lane, "store",
-                                view.identity[0] != '\0' ? view.identity : NULL);
+    json_t *decoded = json_pack("{so si so}", "id", json_of_id(id), "lane", lane, "store",
+                                json_of_identity(view.identity));
     output_decoded(decoded, &view, lane);
     return LEAF_OK;
 }

@@ -39,6 +39,11 @@ struct invocation {
     leaf_store *store; /* after invocation_open_store */
 };
 
+static inline bool invocation_has(const struct invocation *invocation, enum option_id option)
+{
+    return invocation->options[option] != NULL;
+}
+
 /* Says on stderr which store the settings name. */
 void invocation_announce_store(const struct invocation *invocation);
 

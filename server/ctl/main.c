@@ -27,11 +27,11 @@ static leaf_status run(struct invocation *invocation, int argc, char **argv, lea
     bool loaded = leaf_settings_load(invocation->settings, &argc, argv, &bad_setting) == LEAF_OK;
     leaf_status status = arguments_read(invocation, argc, argv, error);
     const struct ctl_command *command = arguments_take_command(invocation);
-    if (invocation->options[OPTION_HELP] != NULL) {
+    if (invocation_has(invocation, OPTION_HELP)) {
         help_print(command);
         return LEAF_OK;
     }
-    if (invocation->options[OPTION_VERSION] != NULL) {
+    if (invocation_has(invocation, OPTION_VERSION)) {
         printf("leafctl %s\n", leaf_version());
         return LEAF_OK;
     }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "server/common/text.h"
 
-#include <ctype.h>
 #include <glib.h>
 #include <stdarg.h>
 
@@ -13,15 +12,14 @@ enum {
 
 void output_line(FILE *stream, const char *format, ...)
 {
-    char *line;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&line, format, arguments);
+    char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    char *printable = text_printable(allocated(length < 0 ? NULL : line));
+    char *printable = text_printable(line);
     fprintf(stream, "%s\n", printable);
     free(printable);
-    free(line);
+    g_free(line);
 }
 
 void output_json(const json_t *value)
@@ -45,12 +43,9 @@ static json_t *heading_for(json_t *row)
     const char *key;
     json_t *value;
     json_object_foreach (row, key, value) {
-        char *title = allocated(strdup(key));
-        for (char *at = title; *at != '\0'; at++) {
-            *at = (char)toupper((unsigned char)*at);
-        }
+        char *title = g_ascii_strup(key, -1);
         json_object_set_new(heading, key, json_string(title));
-        free(title);
+        g_free(title);
     }
     return heading;
 }

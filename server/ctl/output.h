@@ -11,8 +11,8 @@ __attribute__((format(printf, 2, 3))) void output_line(FILE *stream, const char 
 
 void output_json(const json_t *value);
 
-/* Prints an array of objects that have the same keys: as JSON, or as a table with
- * a column for each key. `when_empty` goes to stderr in place of an empty table. */
+/* Prints an array of objects that have the same keys: as JSON, or as a table with a column for
+ * each key. `when_empty` goes to stderr in place of an empty table. */
 void output_list(json_t *rows, bool as_json, const char *when_empty);
 
 #endif

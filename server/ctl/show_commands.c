@@ -69,7 +69,7 @@ static void append_tag(void *context, const leaf_counter *counter)
 leaf_status run_tag_list(struct invocation *invocation, leaf_error *error)
 {
     TRY(invocation_open_store(invocation, error));
-    struct list list = {invocation->options[OPTION_JSON] != NULL, .rows = json_array()};
+    struct list list = {invocation_has(invocation, OPTION_JSON), .rows = json_array()};
     leaf_status status = leaf_store_list_counters(invocation->store, append_tag, &list, error);
     for (size_t i = 0; !list.has_rules && i < json_array_size(list.rows); i++) {
         json_object_del(json_array_get(list.rows, i), "rule");
@@ -104,8 +104,7 @@ static void append_counter(void *context, const leaf_counter *counter)
     }
     json_t *row = json_object();
     if (!shown->has_counters) {
-        json_object_set_new(row, "digits",
-                            counter->digits != 0 ? json_integer(counter->digits) : json_null());
+        json_object_set_new(row, "digits", json_of_digits(counter->digits));
     } else if (counter->key == NULL) {
         json_decref(row);
         return;
@@ -148,7 +147,7 @@ leaf_status run_tag_show(struct invocation *invocation, leaf_error *error)
     struct shown shown = {.counters = json_array()};
     const leaf_status status =
         leaf_store_show_tag(invocation->store, &name, append_counter, &shown, error);
-    if (status == LEAF_OK && invocation->options[OPTION_JSON] != NULL) {
+    if (status == LEAF_OK && invocation_has(invocation, OPTION_JSON)) {
         json_object_set(shown.tag, "counters", shown.counters);
         output_json(shown.tag);
     } else if (status == LEAF_OK) {

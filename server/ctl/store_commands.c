@@ -1,68 +1,10 @@
 /* The commands that concern a store as a whole. */
 #include "commands.h"
 #include "output.h"
-#include "server/auth/credentials.h"
-#include "server/common/exposure.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-
-struct findings {
-    json_t *rows;
-    size_t failures;
-};
-
-static void append_finding(void *context, const leaf_finding *finding)
-{
-    static const char *const results[] = {
-        [LEAF_LOG_INFO] = "ok", [LEAF_LOG_WARN] = "warning", [LEAF_LOG_ERROR] = "failed"};
-    struct findings *findings = context;
-    findings->failures += finding->level == LEAF_LOG_ERROR;
-    json_array_append_new(findings->rows,
-                          json_pack("{ss ss so}", "result", results[finding->level], "subject",
-                                    finding->subject, "message", json_of_text(finding->message)));
-}
-
-/* These settings are the server's, so the library's check leaves them out. */
-static void check_server(const leaf_settings *settings, struct findings *findings)
-{
-    static const char *const addresses[] = {"leaf.listen", "leaf.redis.listen", NULL};
-    struct fault fault;
-    const leaf_finding failure = {LEAF_LOG_ERROR, "server", fault.message};
-    size_t failures_before = findings->failures;
-    for (const char *const *name = addresses; *name != NULL; name++) {
-        struct address_list list;
-        if (!exposure_resolve(settings, *name, &list, &fault)) {
-            append_finding(findings, &failure);
-        }
-    }
-    struct credentials credentials;
-    if (!credentials_read(&credentials, settings, &fault)) {
-        append_finding(findings, &failure);
-    }
-    credentials_free(&credentials);
-    if (findings->failures == failures_before) {
-        append_finding(findings,
-                       &(leaf_finding){LEAF_LOG_INFO, "server",
-                                       "its addresses suit the store, and its files are sound"});
-    }
-}
-
-leaf_status run_check(struct invocation *invocation, leaf_error *error)
-{
-    invocation_announce_store(invocation);
-    struct findings findings = {.rows = json_array()};
-    leaf_store_check(invocation->settings, append_finding, &findings);
-    check_server(invocation->settings, &findings);
-    output_list(findings.rows, invocation->options[OPTION_JSON] != NULL, "nothing was checked");
-    json_decref(findings.rows);
-    if (findings.failures > 0) {
-        snprintf(error->message, sizeof error->message, "checks failed: %zu", findings.failures);
-        return LEAF_MISCONFIGURED;
-    }
-    return LEAF_OK;
-}
 
 static leaf_status describe_url(const char *url, char text[PATH_MAX], leaf_error *error)
 {
@@ -94,7 +36,7 @@ leaf_status run_move(struct invocation *invocation, leaf_error *error)
     } else {
         invocation_announce_store(invocation);
         TRY(leaf_store_move_database(invocation->settings, invocation->operands[0],
-                                     invocation->options[OPTION_YES] != NULL, &moved, error));
+                                     invocation_has(invocation, OPTION_YES), &moved, error));
     }
     output_line(stdout, "moved to %s (tags: %zu, marks: %zu, workers: %zu)", target, moved.tags,
                 moved.marks, moved.workers);
@@ -126,9 +68,9 @@ static leaf_status show(struct invocation *invocation, leaf_error *error)
     TRY(leaf_store_show(invocation->store, &view, error));
     const char *state = view.in_doubt ? "in doubt" : view.held ? "held" : "open";
     json_t *shown =
-        json_pack("{ss? ss}", "identity", view.identity[0] ? view.identity : NULL, "state", state);
+        json_pack("{so ss}", "identity", json_of_identity(view.identity), "state", state);
     json_add_lanes(shown, &view);
-    if (invocation->options[OPTION_JSON] != NULL) {
+    if (invocation_has(invocation, OPTION_JSON)) {
         output_json(shown);
     } else {
         output_line(stdout, "identity: %s",
@@ -156,20 +98,20 @@ leaf_status run_store_fork(struct invocation *invocation, leaf_error *error)
 leaf_status run_store_fence(struct invocation *invocation, leaf_error *error)
 {
     TRY(invocation_open_existing_store(invocation, error));
-    TRY(leaf_store_fence(invocation->store, invocation->options[OPTION_YES] != NULL, error));
+    TRY(leaf_store_fence(invocation->store, invocation_has(invocation, OPTION_YES), error));
     output_line(stdout, "release 1.0.0 is shut out of this store");
     return LEAF_OK;
 }
 
 leaf_status run_store_split(struct invocation *invocation, leaf_error *error)
 {
-    if (invocation->options[OPTION_LANES] == NULL) {
+    if (!invocation_has(invocation, OPTION_LANES)) {
         return fail(error, LEAF_BAD_REQUEST, "say which lanes to hand over, as in --lanes 5-9");
     }
     leaf_moved moved;
     TRY(invocation_open_existing_store(invocation, error));
     TRY(leaf_store_split(invocation->store, invocation->operands[0],
-                         invocation->options[OPTION_LANES], invocation->options[OPTION_YES] != NULL,
+                         invocation->options[OPTION_LANES], invocation_has(invocation, OPTION_YES),
                          &moved, error));
     output_line(stdout, "the split is complete (carried tags: %zu, marks: %zu, workers: %zu)",
                 moved.tags, moved.marks, moved.workers);
@@ -181,12 +123,11 @@ leaf_status run_store_split(struct invocation *invocation, leaf_error *error)
 
 leaf_status run_store_adopt(struct invocation *invocation, leaf_error *error)
 {
-    const bool keep = invocation->options[OPTION_KEEP_FLOORS] != NULL;
-    if (keep == (invocation->options[OPTION_DROP_FLOORS] != NULL)) {
+    const bool keep = invocation_has(invocation, OPTION_KEEP_FLOORS);
+    if (keep == invocation_has(invocation, OPTION_DROP_FLOORS)) {
         return fail(error, LEAF_BAD_REQUEST,
                     "give --keep-floors if this store is to continue the IDs that the folder has "
-                    "served, or "
-                    "--drop-floors if it has nothing to do with them");
+                    "served, or --drop-floors if it has nothing to do with them");
     }
     invocation_announce_store(invocation);
     TRY(leaf_store_adopt(invocation->settings, keep, error));
@@ -222,12 +163,12 @@ static void show_skip(void *left_in_doubt, const leaf_skipped *counter)
 
 leaf_status run_store_resume(struct invocation *invocation, leaf_error *error)
 {
-    const bool nothing_lost = invocation->options[OPTION_NOTHING_LOST] != NULL;
-    if (nothing_lost && invocation->options[OPTION_SKIP] != NULL) {
+    const bool nothing_lost = invocation_has(invocation, OPTION_NOTHING_LOST);
+    if (nothing_lost && invocation_has(invocation, OPTION_SKIP)) {
         return fail(error, LEAF_BAD_REQUEST, "give --skip or --nothing-lost, not both");
     }
     size_t left_in_doubt = 0;
-    leaf_resume resume = {nothing_lost ? 0 : -1, invocation->options[OPTION_YES] != NULL,
+    leaf_resume resume = {nothing_lost ? 0 : -1, invocation_has(invocation, OPTION_YES),
                           nothing_lost ? NULL : show_skip, &left_in_doubt};
     TRY(invocation_number("--skip", invocation->options[OPTION_SKIP], INT64_MAX, &resume.skip,
                           error));

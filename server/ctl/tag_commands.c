@@ -54,9 +54,9 @@ leaf_status run_tag_add(struct invocation *invocation, leaf_error *error)
     leaf_tag like = {.description = options[OPTION_DESCRIPTION]};
     leaf_addition addition = {
         {options[OPTION_MODE], .pattern = options[OPTION_PATTERN], options[OPTION_ZONE],
-         options[OPTION_RESTART], options[OPTION_KEYED] != NULL},
-        options[OPTION_IF_MISSING] != NULL ? LEAF_EXISTING_IS_LEFT : LEAF_EXISTING_FAILS,
-        .confirmed = options[OPTION_YES] != NULL};
+         options[OPTION_RESTART], invocation_has(invocation, OPTION_KEYED)},
+        invocation_has(invocation, OPTION_IF_MISSING) ? LEAF_EXISTING_IS_LEFT : LEAF_EXISTING_FAILS,
+        .confirmed = invocation_has(invocation, OPTION_YES)};
     TRY(invocation_number("--start", options[OPTION_START], INT64_MAX, &like.max_id, error));
     TRY(invocation_number("--step", options[OPTION_STEP], INT32_MAX, &like.step, error));
     TRY(read_max_and_digits(invocation, &addition.rule.max, &addition.rule.digits, error));
@@ -87,7 +87,7 @@ leaf_status run_tag_set(struct invocation *invocation, leaf_error *error)
     const char *const *options = invocation->options;
     leaf_tag_change change = {.description = options[OPTION_DESCRIPTION],
                               .mode = options[OPTION_MODE],
-                              .confirmed = options[OPTION_YES] != NULL};
+                              .confirmed = invocation_has(invocation, OPTION_YES)};
     TRY(invocation_number("--step", options[OPTION_STEP], INT32_MAX, &change.step, error));
     TRY(read_max_and_digits(invocation, &change.max, &change.digits, error));
     TRY(refuse_blanks(invocation, error));
@@ -109,7 +109,7 @@ leaf_status run_tag_advance(struct invocation *invocation, leaf_error *error)
     TRY(invocation_number("N", invocation->operands[1], INT64_MAX, &id, error));
     TRY(invocation_open_store(invocation, error));
     TRY(leaf_store_advance_counter(invocation->store, &name, id,
-                                   invocation->options[OPTION_YES] != NULL, &next, error));
+                                   invocation_has(invocation, OPTION_YES), &next, error));
     output_line(stdout, "the next reservation of \"%s\"%s starts at %" PRId64, name.tag,
                 name.key != NULL || name.date != 0 ? " from that counter" : "", next);
     return LEAF_OK;
@@ -137,14 +137,14 @@ static leaf_status move_counter(struct invocation *invocation, counter_move_fn *
 
 leaf_status run_tag_skip(struct invocation *invocation, leaf_error *error)
 {
-    const bool confirmed = invocation->options[OPTION_YES] != NULL;
+    const bool confirmed = invocation_has(invocation, OPTION_YES);
     return move_counter(invocation, confirmed ? leaf_store_skip_tag_confirmed : leaf_store_skip_tag,
                         error);
 }
 
 leaf_status run_tag_reset(struct invocation *invocation, leaf_error *error)
 {
-    if (invocation->options[OPTION_ALLOW_DUPLICATES] == NULL) {
+    if (!invocation_has(invocation, OPTION_ALLOW_DUPLICATES)) {
         return fail(error, LEAF_BAD_REQUEST,
                     "a reset can issue IDs a second time; add --allow-duplicates if "
                     "that is acceptable, or use tag advance, which only raises");
