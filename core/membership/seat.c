@@ -4,6 +4,7 @@
 #include "folder/record.h"
 #include "system/random.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +15,9 @@ enum {
 
 struct seat {
     struct record *record;
+    /* Threads save their serials in any order, and one that fell would hide a loss. */
+    pthread_mutex_t saving;
+    int64_t saved_serial;
 };
 
 leaf_status seat_take(const struct config *config, struct seat **seat, int64_t *serial,
@@ -33,7 +37,7 @@ leaf_status seat_take(const struct config *config, struct seat **seat, int64_t *
         recollection->node = (int64_t)(random_number() >> 2) + 1;
     }
     *seat = allocated(malloc(sizeof **seat));
-    (*seat)->record = record;
+    **seat = (struct seat){record, PTHREAD_MUTEX_INITIALIZER, *serial};
     return LEAF_OK;
 }
 
@@ -43,12 +47,17 @@ void seat_leave(struct seat *seat)
     free(seat);
 }
 
-void seat_save_serial(void *seat, int64_t serial)
+void seat_save_serial(void *context, int64_t serial)
 {
-    /* A serial that is too low only hides a loss, and the next seat_save reports the disk. */
+    struct seat *seat = context;
+    /* If this fails, the next seat_save reports the disk. */
     leaf_error error;
-    leaf_status unused = record_save(((struct seat *)seat)->record, 0, &serial, 1, false, &error);
-    (void)unused;
+    pthread_mutex_lock(&seat->saving);
+    if (serial > seat->saved_serial &&
+        record_save(seat->record, 0, &serial, 1, false, &error) == LEAF_OK) {
+        seat->saved_serial = serial;
+    }
+    pthread_mutex_unlock(&seat->saving);
 }
 
 leaf_status seat_save(struct seat *seat, const struct recollection *recollection, bool sync,

@@ -172,6 +172,7 @@ struct loan link_borrow(struct link *link)
         loan.connection = pool->idle[--pool->count];
     }
     loan.clearance = link->clearance;
+    loan.serial = link->serial;
     link->last_sent = larger(link->last_sent, link->serial) + 1;
     loan.connection.pass =
         (struct pass){loan.clearance.epoch != 0 ? loan.clearance.epoch : -1, loan.clearance.node,
@@ -232,7 +233,8 @@ void link_return(struct link *link, struct loan *loan, const leaf_error *error)
     runtime_lock(link->runtime);
     const int64_t now_us = clock_steady_us();
     link->failures += loan->connection.fault != STORE_FINE;
-    const bool committed = loan->connection.pass.serial > link->serial;
+    /* Another thread may have a higher serial, and not have saved it yet. */
+    const bool committed = loan->connection.pass.serial > loan->serial;
     link_raise_serial(link, loan->connection.pass.serial);
     if (loan->connection.fault == STORE_CHANGED) {
         /* Whoever keeps contact with the store finds out how, and says so. */

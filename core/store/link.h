@@ -49,6 +49,7 @@ int64_t link_usable_at_us(const struct link *link);
 struct loan {
     struct connection connection;
     int64_t since_us;
+    int64_t serial;             /* the node's at that time */
     struct clearance clearance; /* that its pass was made from */
 };
 

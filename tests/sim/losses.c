@@ -74,7 +74,9 @@ void losses_go_back(void)
         witness->predates_loss = true;
         if (witness->last_commit > primary.commits) {
             trace("a commit of %s is lost", process->name);
-            witness->misses_commit = witness->owes_report = true;
+            witness->misses_commit = true;
+            /* A thread that is stuck in a later trip has not passed its commit on yet. */
+            witness->owes_report |= process->troubled_until_us <= now_us();
             witness->last_commit = 0;
         }
     }
@@ -103,6 +105,11 @@ bool losses_have_happened(void)
 bool losses_have_moved_counters(void)
 {
     return history.moved;
+}
+
+void losses_note_skip(void)
+{
+    history.moved = true;
 }
 
 bool losses_have_forgotten(int receipt)
@@ -506,16 +513,6 @@ static void note_standing(const struct process *process, const struct row *row)
     }
 }
 
-static bool is_skip(const struct process *process, const struct lock *lock)
-{
-    const int key = lock->key;
-    if (key == STORE_KEY) {
-        return lock->row.store.phase == PHASE_SETTLING;
-    }
-    return process == NULL && ((key >= mark_key(FIRST_SOLD_TAG, 0) && key < FIRST_WORKER_KEY) ||
-                               (key >= FIRST_FIXED_KEY && key < FIRST_RECEIPT_KEY));
-}
-
 void losses_note_commit(const struct session *session, const struct lock *lock)
 {
     struct process *process = session->process;
@@ -525,7 +522,7 @@ void losses_note_commit(const struct session *session, const struct lock *lock)
     if (!lock->row.exists || key < FIRST_MARK_KEY) {
         return;
     }
-    history.moved |= is_skip(process, lock);
+    history.moved |= key == STORE_KEY && lock->row.store.phase == PHASE_SETTLING;
     if (key < FIRST_WORKER_KEY) {
         note_mark(session, lock);
     } else if (key < LAYOUT_KEY) {

@@ -28,6 +28,7 @@ int64_t losses_taken(int key);
 /* Whether any commit has been lost, and whether any counter has been skipped or moved by hand. */
 bool losses_have_happened(void);
 bool losses_have_moved_counters(void);
+void losses_note_skip(void);
 
 /* Whether the primary has gone on without a receipt, while a node that had it was away. */
 bool losses_have_forgotten(int receipt);

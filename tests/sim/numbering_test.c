@@ -47,10 +47,12 @@ static void open_shop(enum company company, int numbering)
 static void expect_doubt_until_resumed(void)
 {
     fiber_sleep(2 * SECOND_US);
-    expect(try_to_sell(a, sale_for("acme")) == LEAF_UNAVAILABLE, "a keyed counter is guessed at");
+    const int64_t asked_us = now_us(), before = primary.rows[FIRST_COUNTER_KEY].mark.high_water - 1;
+    expect(try_to_sell(a, sale_for("acme")) == LEAF_UNAVAILABLE && now_us() - asked_us < SECOND_US,
+           "a keyed counter in doubt is not refused at once");
     edit_to_resume(&primary, false);
     fiber_sleep(2 * SECOND_US);
-    expect(sell(a, sale_for("acme")) > LEAF_COUNT_MAX, "the counter has not skipped");
+    expect(sell(a, sale_for("acme")) > before + LEAF_COUNT_MAX, "the counter has not skipped");
     expect(sell(a, sale_for("bolt")) > LEAF_COUNT_MAX, "one that the backup lacks has not");
 }
 
@@ -97,6 +99,8 @@ static void lose_sales_with_their_journal(void)
 static void lose_a_journal(void)
 {
     open_shop(FORGETFUL, variant == 1 ? NUMBERING_DAILY_KEYED : NUMBERING_KEYED);
+    sell(a, sale_new((struct sale){TAG_SOLD, "acme", .count = LEAF_COUNT_MAX}));
+    sell(a, sale_new((struct sale){TAG_SOLD, "acme", .count = 1}));
     lose_sales_with_their_journal();
     expect_doubt_until_resumed();
 }
@@ -104,6 +108,32 @@ static void lose_a_journal(void)
 TEST_EACH(keyed_counters_await_an_operator_if_a_journal_is_gone, 3)
 {
     play(lose_a_journal, _i);
+}
+
+/* The sale falls at each moment of the node's look at the store, which saves a serial too. */
+static void crash_after_a_sale(void)
+{
+    open_shop(FORGETFUL, NUMBERING_KEYED);
+    const struct row *row = &primary.rows[b->process->witness.row];
+    for (const int64_t seen_ms = row->node.seen_ms; row->node.seen_ms == seen_ms;) {
+        fiber_sleep(100);
+    }
+    fiber_sleep(variant * 100);
+    back_up();
+    sell(b, sale_for("acme"));
+    fiber_sleep(10 * MILLISECOND_US);
+    host_crash(b);
+    restore();
+    start_and_wait(b);
+    await_phase(PHASE_OPEN);
+    expect_doubt_until_resumed();
+}
+
+TEST(a_killed_node_leaves_the_serial_of_its_last_sale)
+{
+    for (int moment = 0; moment < 20; moment++) {
+        play(crash_after_a_sale, moment);
+    }
 }
 
 static void outlast_a_second_doubt(void)
@@ -135,19 +165,34 @@ static void lose_a_replayed_sale(void)
     struct sale *sale = sale_for(NULL);
     sell(b, sale);
     destroy(b);
-    world.idled_us += variant * 20 * HOUR_US;
-    a->wall_error_us -= variant * 21 * HOUR_US;
     sell(a, sale);
     restore();
-    await_phase(variant == 0 ? PHASE_OPEN : PHASE_DOUBTED);
+    await_phase(PHASE_OPEN);
     edit_to_resume(&primary, true);
     fiber_sleep(2 * SECOND_US);
     expect(sell(a, sale) == 3, "the receipt is not put back");
 }
 
-TEST_EACH(a_node_that_has_repeated_an_answer_puts_its_receipt_back, 2)
+TEST(a_node_that_has_repeated_an_answer_puts_its_receipt_back)
 {
-    play(lose_a_replayed_sale, _i);
+    play(lose_a_replayed_sale, 0);
+}
+
+static void repeat_a_sale_across_midnight(void)
+{
+    open_shop(FORGETFUL, NUMBERING_DAILY);
+    back_up();
+    b->wall_error_us = -HOUR_US;
+    struct sale *sale = sale_new((struct sale){TAG_SOLD, .count = 5, .retries = true});
+    expect(sell(b, sale) == 1 && sell(a, sale) == 1, "yesterday has no counter of its own");
+    restore();
+    await_phase(PHASE_OPEN);
+    expect(sell(a, sale_for(NULL)) == 3, "yesterday's sale has moved today's counter");
+}
+
+TEST(a_repeat_on_another_day_counts_for_the_day_of_its_receipt)
+{
+    play(repeat_a_sale_across_midnight, 0);
 }
 
 static void stop_a_tag_in_doubt(void)

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/edits.h"
+#include "tests/sim/losses.h"
 #include "tests/sim/report.h"
 #include "tests/sim/sales.h"
 #include "tests/sim/spaces.h"
@@ -105,6 +106,7 @@ void rules_edit(void)
         return;
     }
     if (tag != RULED_TAG && one_in(12)) {
+        losses_note_skip();
         edit_to_skip(tag, world.company == FORGETFUL ? LEAF_COUNT_MAX : 7);
         return;
     }

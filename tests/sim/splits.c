@@ -104,9 +104,10 @@ bool splits_mend(void)
     if (status == LEAF_OK) {
         move_last_host();
     } else if (status == LEAF_MISCONFIGURED && primary.rows[STORE_KEY].store.revision == revision) {
-        /* A pin or a max may stand in the way at first. Later, only a second opaque key,
-         * or a tag that stays in doubt for as long as its rule stops it. */
-        expect(database_lanes(&primary) & world.given_lanes || losses_only_secret() == NULL ||
+        /* A pin or a max may stand in the way at first. Later, only a key or a rule that a loss has
+         * made unlike, or a tag that stays in doubt for as long as its rule stops it. */
+        const bool unlike = losses_only_secret() == NULL || (world.ruled && losses_have_happened());
+        expect(database_lanes(&primary) & world.given_lanes || unlike ||
                    rules_have_stopped(&primary, RULED_TAG),
                "a split that has taken the lanes cannot be finished");
         given_up = true;

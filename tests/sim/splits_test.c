@@ -187,7 +187,10 @@ static void restore_under_the_tool(void *unused)
     (void)unused;
     fiber_sleep(1100 * MILLISECOND_US);
     host_pause(c, 3 * SECOND_US);
+    /* A dump is loaded under sessions that stay open. */
+    const int hang_ups = primary.hang_ups;
     restore();
+    primary.hang_ups = hang_ups;
     host_crash(a);
     host_start(a);
 }
