@@ -121,7 +121,7 @@ TEST(triggers_on_the_table_do_not_disturb_reservations)
     ck_assert_int_gt(db_number(db, "SELECT COUNT(*) FROM changes"), 10);
 }
 
-TEST(a_myisam_table_which_takes_no_row_locks_repeats_no_id)
+TEST(a_myisam_table_which_takes_no_row_locks_neither_repeats_nor_stalls)
 {
     /* With GTIDs, MySQL refuses a transaction that writes to both engines. */
     struct db *db = db_new_on(
@@ -129,9 +129,7 @@ TEST(a_myisam_table_which_takes_no_row_locks_repeats_no_id)
         "leaf");
     db_add_tag(db, "orders", 1, 3);
     db_run(db, "ALTER TABLE leaf_alloc ENGINE = MyISAM");
-    /* With no lock to queue at, a node may lose the race until a request times out. */
-    struct history *history = contend(db);
-    ck_assert_uint_gt(history->served, 10 * history->failed);
+    assert_all_served(contend(db));
 }
 
 /* Returns the URL of an account that has `privileges` on the database alone. */

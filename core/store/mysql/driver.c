@@ -132,7 +132,7 @@ static leaf_status run(struct connection *connection, struct step *steps, size_t
 }
 
 struct server {
-    bool skips_locked, logs_statements, awaits_replica;
+    bool skips_locked, logs_statements, awaits_replica, lacks_row_locks;
     char name[SERVER_SIZE - 32];
     int64_t before_s, uptime_s, after_s;
 };
@@ -148,6 +148,7 @@ static void note_server(void *context, const struct value *row)
     server->awaits_replica = row[2].number > 0;
     snprintf(server->name, sizeof server->name, "%s", row[3].text);
     server->before_s = row[4].number;
+    server->lacks_row_locks = row[5].number > 0;
 }
 
 static void note_uptime(void *server, const struct value *row)
@@ -194,7 +195,9 @@ static leaf_status connect_to_server(struct connection *connection, leaf_error *
                                "MySQL at %s:%u has commits waiting for a semi-synchronous replica",
                                db->servers->host, db->servers->port);
     }
-    ((struct mysql_session *)connection->session)->skips_locked = server.skips_locked;
+    struct mysql_session *session = connection->session;
+    session->skips_locked = server.skips_locked;
+    session->takes_turns = server.lacks_row_locks;
     struct step isolate = {.statement = SQL_SET_REPEATABLE_READ};
     return server.logs_statements ? run(connection, &isolate, 1, error) : LEAF_OK;
 }

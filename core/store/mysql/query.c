@@ -74,6 +74,13 @@ static char *write_rows(struct query *query, const char *row, const struct value
     return mark + 1;
 }
 
+static int statement_for(const struct mysql_session *session, int statement)
+{
+    return statement == SQL_HOLD_FREE_TAGS && !session->skips_locked ? SQL_HOLD_TAGS_BRIEFLY
+           : statement == SQL_OPEN_IN_LANES && session->takes_turns  ? SQL_OPEN_IN_TURN
+                                                                     : statement;
+}
+
 char *mysql_write_query(const struct mysql_session *session, const struct step *steps, size_t count)
 {
     char *sql;
@@ -81,9 +88,7 @@ char *mysql_write_query(const struct mysql_session *session, const struct step *
     struct query query = {allocated(open_memstream(&sql, &length)), session->tag_conversion, false};
     for (size_t i = 0; i < count; i++) {
         fputs(i == 0 ? "" : ";", query.text);
-        const bool cannot_skip = steps[i].statement == SQL_HOLD_FREE_TAGS && !session->skips_locked;
-        const char *rest =
-            mysql_statements[cannot_skip ? SQL_HOLD_TAGS_BRIEFLY : steps[i].statement].sql;
+        const char *rest = mysql_statements[statement_for(session, steps[i].statement)].sql;
         for (char *mark; (mark = strpbrk(rest, "?[")) != NULL; rest = mark) {
             assert(steps[i].arguments != NULL);
             fwrite(rest, 1, (size_t)(mark - rest), query.text);

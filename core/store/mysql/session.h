@@ -9,6 +9,7 @@
 struct mysql_session {
     MYSQL *mysql;
     bool skips_locked;        /* the server has SKIP LOCKED */
+    bool takes_turns;         /* leaf_alloc has no row locks */
     char tag_conversion[160]; /* into the character set of leaf_alloc.biz_tag, once it is known */
 };
 

@@ -12,8 +12,8 @@
     /* For a server that logs statements, which refuses writes under READ COMMITTED. */            \
     X(SET_REPEATABLE_READ, "")                                                                     \
     /* -> version, whether it logs statements, commits that have long waited for a replica, its    \
-     * name, and the time in seconds */                                                            \
-    X(DESCRIBE_SERVER, "tnntn")                                                                    \
+     * name, the time in seconds, and whether leaf_alloc lacks row locks */                        \
+    X(DESCRIBE_SERVER, "tnntnn")                                                                   \
     /* -> a name, seconds */                                                                       \
     X(SHOW_UPTIME, "tn")                                                                           \
     X(READ_TIME, "n")                                                                              \
@@ -30,6 +30,8 @@
     X(RENAME_IN_WORKERS, "") X(RENAME_IN_MARKS, "")                                                \
     /* HOLD_FREE_TAGS without SKIP LOCKED: at a locked row it soon fails instead. */               \
     X(HOLD_TAGS_BRIEFLY, "")                                                                       \
+    /* OPEN_IN_LANES for such a table. */                                                          \
+    X(OPEN_IN_TURN, "")                                                                            \
     /* -> name, value; of those that bear on losing commits */                                     \
     X(SHOW_VARIABLES, "tt")                                                                        \
     /* -> table, engine; unless that is InnoDB */                                                  \

@@ -79,6 +79,12 @@ SELECT COUNT(*) INTO @open {in_epoch} AND {is_writer}
 --> OPEN_IN_LANES
 SELECT COUNT(*) INTO @open {in_lanes} AND {is_writer}
 
+-- A statement that locks a MyISAM table and then waits for a mark's row deadlocks with that row's
+-- holder, unseen by the server. So there the nodes' writes queue at the lanes first.
+--> OPEN_IN_TURN(epoch, lanes)
+SELECT COUNT(*) INTO @open {in_epoch} AND {is_writer}
+  AND (SELECT value FROM leaf_meta WHERE name = 'lanes' FOR UPDATE) = :lanes
+
 --> LOCK_LANES
 UPDATE leaf_meta SET value = value WHERE {open} AND name = 'lanes'
 
@@ -126,7 +132,9 @@ SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ
 SELECT VERSION(), @@log_bin AND @@binlog_format = 'STATEMENT',
   (SELECT COUNT(*) FROM information_schema.processlist
    WHERE state LIKE '%semi-sync ACK%' AND time >= 2),
-  CONCAT(@@server_id, '@', @@hostname, ':', @@port), UNIX_TIMESTAMP()
+  CONCAT(@@server_id, '@', @@hostname, ':', @@port), UNIX_TIMESTAMP(),
+  (SELECT COUNT(*) FROM information_schema.tables
+   WHERE table_schema = DATABASE() AND table_name = 'leaf_alloc' AND engine <> 'InnoDB')
 
 --> SHOW_UPTIME
 SHOW GLOBAL STATUS LIKE 'Uptime'
