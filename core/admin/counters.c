@@ -154,14 +154,14 @@ leaf_status leaf_store_advance_tag(leaf_store *store, const char *tag, int64_t i
                                       error);
 }
 
-/* `end` is where the plain counter would come to. */
-static leaf_status check_room(const struct tag_marks *counters, int64_t count, int64_t end,
+static leaf_status check_room(const struct tag_marks *counters, int64_t count, lane_set lanes,
                               bool confirmed, leaf_error *error)
 {
+    const int64_t plain = tag_marks_next(counters, 0), end = lanes_advance(lanes, plain, count);
     if (end == counter_limit(0)) {
         return fail(error, LEAF_EXHAUSTED,
                     "the tag \"%s\" has only %" PRId64 " IDs left, so nothing was skipped",
-                    counters->name, counter_limit(0) - tag_marks_next(counters, 0));
+                    counters->name, leaf_lanes_count(lanes, plain, end));
     }
     if (!confirmed && end >= counter_limit_under(0, counters->max)) {
         return fail(error, LEAF_EXHAUSTED,
@@ -171,7 +171,7 @@ static leaf_status check_room(const struct tag_marks *counters, int64_t count, i
     }
     for (int digits = LEAF_DIGITS_MIN; digits <= LEAF_DIGITS_MAX && !confirmed; digits++) {
         /* A width also ends when the plain IDs reach it. */
-        const int64_t plain = tag_marks_next(counters, 0), room = tag_marks_room(counters, digits);
+        const int64_t room = tag_marks_room(counters, digits, lanes);
         if (mark_stride(counters->marks[digits]) > 0 && room > 0 &&
             !counter_is_outgrown(digits, plain) &&
             (count >= room || counter_is_outgrown(digits, end))) {
@@ -207,13 +207,12 @@ static leaf_status skip_tag(struct connection *connection, const char *tag, int6
     const lane_set lanes = tag_marks_lanes(counters, meta.lanes.own);
     if (counters->has_counters) {
         *next = 0;
-        TRY(check_room(counters, count, lanes_advance(lanes, tag_marks_next(counters, 0), count),
-                       confirmed, error));
+        TRY(check_room(counters, count, lanes, confirmed, error));
         return skip_keyed(connection, counters, count, lanes, error);
     }
     TRY(lock_counters(connection, tag, counters, error));
     *next = lanes_advance(lanes, tag_marks_next(counters, 0), count);
-    if (check_room(counters, count, *next, confirmed, error) != LEAF_OK) {
+    if (check_room(counters, count, lanes, confirmed, error) != LEAF_OK) {
         connection_close(connection);
         return error->status;
     }

@@ -110,7 +110,7 @@ lane_set tag_marks_lanes(const struct tag_marks *tag, lane_set own)
     return tag->shows_lane ? ALL_LANES : own;
 }
 
-int64_t tag_marks_room(const struct tag_marks *tag, int digits)
+int64_t tag_marks_room(const struct tag_marks *tag, int digits, lane_set lanes)
 {
     const int64_t next = tag_marks_next(tag, digits);
     int64_t limit = counter_limit_under(digits, tag->max);
@@ -119,7 +119,7 @@ int64_t tag_marks_room(const struct tag_marks *tag, int digits)
             limit = smaller(limit, permutation_smallest_id(width));
         }
     }
-    return larger(limit - next, 0);
+    return leaf_lanes_count(lanes, next, limit);
 }
 
 bool mark_is_below(struct mark mark, struct mark floor)

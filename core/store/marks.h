@@ -83,8 +83,9 @@ int64_t tag_marks_next(const struct tag_marks *tag, int digits);
  * since one that ended in another store's lane would have passed over nothing. */
 lane_set tag_marks_lanes(const struct tag_marks *tag, lane_set own);
 
-/* How far a counter can move before it, or an opaque width that the tag uses, is used up. */
-int64_t tag_marks_room(const struct tag_marks *tag, int digits);
+/* How many IDs of the lanes a counter can pass before it, or an opaque width that the tag uses, is
+ * used up. */
+int64_t tag_marks_room(const struct tag_marks *tag, int digits, lane_set lanes);
 
 /* Whether a mark has gone back from `floor`, which only the loss of commits makes it do. A later
  * generation voids the floor. */

@@ -84,7 +84,7 @@ static void plan_counter(struct skip *skip, struct page *page, size_t index, int
     }
     const lane_set lanes = tag_marks_lanes(tag, page->lanes);
     const int64_t next = tag_marks_next(tag, digits), stride = mark_stride(mark);
-    const int64_t room = lanes_count(lanes, (leaf_range){next, next + tag_marks_room(tag, digits)});
+    const int64_t room = tag_marks_room(tag, digits, lanes);
     const int64_t by =
         skip->kind == SKIP_DOUBT ? 0 : distance(skip, stride, page->rates[index][digits]);
     /* One that is used up, or that only a skip has ever moved, has nothing to lose. */

@@ -288,6 +288,20 @@ TEST_EACH(a_skip_after_a_restore_counts_only_the_stores_own_lanes, 2 * DB_SERVER
     take_of_each(leafd_start(.db = target), histories);
 }
 
+TEST(a_skip_that_uses_up_the_stores_own_share_of_a_width_needs_confirming)
+{
+    struct db *source = db_new(DB_EMBEDDED);
+    leafctl_ok(source, "tag", "add", "t");
+    split(source, db_new(DB_MYSQL), "5-9");
+    /* Of the 8 million positions that are left, lanes 0 to 4 have 3 million and the very last. */
+    db_run(source, "INSERT INTO leaf_mark (biz_tag, digits, high_water, stride) "
+                   "VALUES ('t', 8, 82000000, 1000)");
+    assert_failed(leafctl(source, "tag", "skip", "t", "3000001"), 1,
+                  "would use up the opaque IDs of 8 digits");
+    leafctl_ok(source, "tag", "skip", "t", "3000000");
+    ck_assert_int_gt(leafd_id(leafd_start(.db = source), "/api/opaque/get/t?digits=8"), 0);
+}
+
 TEST(a_repair_leaves_its_margin_in_the_stores_own_lanes)
 {
     struct db *source = db_new(DB_MYSQL);
