@@ -116,7 +116,7 @@ static leaf_status write_tags(struct connection *connection, void *context, bool
 {
     struct adding *adding = context;
     leaf_addition *addition = adding->addition;
-    const bool has_rule = !rules_is_empty(&addition->rule);
+    const bool has_rule = !rules_set_nothing(&addition->rule);
     addition->added = addition->unlike = 0;
     TRY(store_insert_tags(connection, adding->tags, adding->count, adding->described, adding->found,
                           error));

@@ -29,10 +29,10 @@ static leaf_status raise_counter(struct connection *connection, const struct flo
         return connection_fail(connection, STORE_BUSY, error, "the tag \"%s\" is busy; try again",
                                floor->tag);
     }
-    struct step put = {SQL_PUT_MARK, .arguments = ARGUMENTS(TEXT(floor->tag), NUMBER(floor->digits),
-                                                            NUMBER(floor->mark.high_water),
-                                                            NUMBER(floor->mark.stride))};
-    return repair.outcome == OUTCOME_NO_TAG ? ledger_write(connection, &put, 1, error) : LEAF_OK;
+    return repair.outcome == OUTCOME_NO_TAG
+               ? marks_put(connection, floor->tag, floor->digits, floor->mark.high_water,
+                           floor->mark.stride, error)
+               : LEAF_OK;
 }
 
 static leaf_status carry_memory(leaf_store *store, leaf_error *error)

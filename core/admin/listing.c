@@ -15,6 +15,52 @@ enum {
 /* Stands for the caller's in an example. */
 #define EXAMPLE_KEY "KEY"
 
+/* These two take a row of SQL_LIST_TAGS or its kin. */
+static leaf_tag tag_of(const struct value *row)
+{
+    return (leaf_tag){row[0].text, row[1].text, row[2].number, row[3].number,
+                      row[4].number == 0 ? row[5].number : 0};
+}
+
+/* A tag's rows come together, and the plain counter's first if it has a mark. */
+static bool begins_tag(const struct value *row, const char *last_tag)
+{
+    return row[4].number == 0 || strncmp(row[0].text, last_tag, LEAF_TAG_BYTES_MAX) != 0;
+}
+
+/* ---- Tags alone ------------------------------------------------------------------------------ */
+
+struct tag_listing {
+    void (*each)(void *context, const leaf_tag *tag);
+    void *context;
+    char last_tag[LEAF_TAG_BYTES_MAX + 1];
+};
+
+static void pass_tag(void *context, const struct value *row)
+{
+    struct tag_listing *listing = context;
+    const leaf_tag tag = tag_of(row);
+    if (begins_tag(row, listing->last_tag)) {
+        listing->each(listing->context, &tag);
+    }
+    snprintf(listing->last_tag, sizeof listing->last_tag, "%s", tag.name);
+}
+
+/* Unlike the list of counters, this works on a store with none but the tables of release 1.0.0. */
+leaf_status leaf_store_list_tags(leaf_store *store,
+                                 void (*each)(void *context, const leaf_tag *tag), void *context,
+                                 leaf_error *error)
+{
+    bool described;
+    TRY(store_has_descriptions(&store->connection, &described, error));
+    struct tag_listing listing = {each, .context = context};
+    struct step list = {described ? SQL_LIST_TAGS : SQL_LIST_BARE_TAGS, .on_row = pass_tag,
+                        &listing};
+    return ledger_read(&store->connection, list, error);
+}
+
+/* ---- Counters -------------------------------------------------------------------------------- */
+
 struct listing {
     leaf_counter_fn *each;
     void *context;
@@ -39,7 +85,7 @@ static struct measure measure_of(const struct listing *listing)
                                         : (struct measure){0};
 }
 
-static void take_up(struct listing *listing, const char *tag)
+static void turn_to_tag(struct listing *listing, const char *tag)
 {
     snprintf(listing->tag, sizeof listing->tag, "%s", tag);
     listing->stored = stored_rules_find(&listing->rules, tag);
@@ -49,7 +95,7 @@ static void take_up(struct listing *listing, const char *tag)
     if (measure_of(listing).respells) {
         rule_refuse_respelling(&listing->problem);
     } else if (listing->problem.status == LEAF_OK && !listing->fenced &&
-               !rules_is_empty(&listing->stored->row.rule)) {
+               !rules_set_nothing(&listing->stored->row.rule)) {
         error_set(&listing->problem, LEAF_MISCONFIGURED,
                   "release 1.0.0, which ignores rules, is not yet shut out of this store; run: "
                   "leafctl store fence");
@@ -121,20 +167,19 @@ static leaf_counter plain_counter(const struct listing *listing, const leaf_tag 
 
 static void pass_width(const struct listing *listing, const struct value *row)
 {
-    const leaf_tag tag = store_tag_of(row);
+    const leaf_tag tag = tag_of(row);
     const leaf_counter width = counter_of(listing, &tag, (int)row[4].number, row[5].number);
     if (width.digits != 0) {
         listing->each(listing->context, &width);
     }
 }
 
-/* A tag's rows come together, and the plain counter's first if it has a mark. */
 static void pass_row(void *context, const struct value *row)
 {
     struct listing *listing = context;
-    const leaf_tag tag = store_tag_of(row);
-    if (row[4].number == 0 || strncmp(tag.name, listing->tag, LEAF_TAG_BYTES_MAX) != 0) {
-        take_up(listing, tag.name);
+    const leaf_tag tag = tag_of(row);
+    if (begins_tag(row, listing->tag)) {
+        turn_to_tag(listing, tag.name);
         const leaf_counter plain = plain_counter(listing, &tag);
         struct counter_place place;
         leaf_error error;
@@ -153,7 +198,7 @@ static leaf_status measure_rules(struct connection *connection, struct listing *
 {
     listing->measures = allocated(calloc(listing->rules.rows.count + 1, sizeof *listing->measures));
     for (size_t i = 0; i < listing->rules.rows.count; i++) {
-        take_up(listing, listing->rules.list[i].tag);
+        turn_to_tag(listing, listing->rules.list[i].tag);
         struct tag_marks marks = {.name = listing->tag};
         TRY(rule_may_respell(listing->rule) ? tag_marks_read(connection, &marks, error) : LEAF_OK);
         listing->measures[i].respells = marks.respells;
@@ -174,7 +219,7 @@ static leaf_status prepare(struct connection *connection, struct listing *listin
     struct meta meta;
     TRY(store_has_descriptions(connection, described, error));
     TRY(ledger_read_meta(connection, &meta, error));
-    listing->lanes = meta.lanes.own != 0 ? meta.lanes.own : ALL_LANES;
+    listing->lanes = meta.lanes.own;
     TRY(fence_stands(connection, &listing->fenced, error));
     TRY(stored_rules_read(&listing->rules, connection, tags, false, error));
     return measure_rules(connection, listing, error);
@@ -250,8 +295,8 @@ static leaf_status show(struct connection *connection, struct showing *showing, 
     if (showing->marks.count == 0 || strcmp(rows_at(&showing->marks, 0)->text, name->tag) != 0) {
         return store_refuse_unknown_tag(name->tag, error);
     }
-    const leaf_tag tag = store_tag_of(rows_at(&showing->marks, 0));
-    take_up(listing, name->tag);
+    const leaf_tag tag = tag_of(rows_at(&showing->marks, 0));
+    turn_to_tag(listing, name->tag);
     const leaf_counter plain = plain_counter(listing, &tag);
     /* Nothing can be said of the keys and dates of a bad rule. */
     const bool bad = plain.problem != NULL && listing->rule == NULL;

@@ -61,8 +61,8 @@ static leaf_status refuse_unless_open(const struct survey *source, leaf_error *e
     if (hold_is_pending(source) || hold_left_doubt(&source->standing)) {
         return fail(error, LEAF_MISCONFIGURED,
                     "the source has been copied or restored, or its server restarted, and may lack "
-                    "commits; first "
-                    "run `leafctl store resume`, with --nothing-lost if it has them all");
+                    "commits; first run `leafctl store resume`, with --nothing-lost if it has them "
+                    "all");
     }
     return LEAF_OK;
 }
@@ -70,11 +70,7 @@ static leaf_status refuse_unless_open(const struct survey *source, leaf_error *e
 /* Only its identity tells the source from the same database under another address. */
 static leaf_status vet_database(struct move *move, struct meta *source, leaf_error *error)
 {
-    TRY(ledger_read_meta(&move->source, source, error));
-    if (source->identity[0] == '\0') {
-        return fail(error, LEAF_MISCONFIGURED,
-                    "the store has no identity yet; first start a node of this release on it");
-    }
+    TRY(store_read_source(&move->source, source, error));
     struct meta target;
     if (ledger_read_meta(&move->target, &target, error) != LEAF_OK &&
         move->target.fault != STORE_NO_TABLE) {

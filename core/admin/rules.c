@@ -75,7 +75,7 @@ bool rules_are_alike(const leaf_rule *one, const leaf_rule *other)
     return alike && one->max == other->max;
 }
 
-bool rules_is_empty(const leaf_rule *rule)
+bool rules_set_nothing(const leaf_rule *rule)
 {
     return rules_are_alike(rule, &(leaf_rule){0});
 }

@@ -34,7 +34,7 @@ LEAF_CHECKED leaf_status rules_write(struct connection *connection, int statemen
 
 /* Whether two rows mean the same. */
 bool rules_are_alike(const leaf_rule *one, const leaf_rule *other);
-bool rules_is_empty(const leaf_rule *rule);
+bool rules_set_nothing(const leaf_rule *rule);
 
 /* Whether it compiles, and has counters that ignore lanes because its pattern shows the lane. */
 bool rules_show_lane(const struct rule_row *row);

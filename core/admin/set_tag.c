@@ -64,7 +64,7 @@ static leaf_status change_rule(struct connection *connection, struct setting *se
                     "another name",
                     setting->tag, mode);
     }
-    if (!before->exists && rules_is_empty(&after.rule)) {
+    if (!before->exists && rules_set_nothing(&after.rule)) {
         return LEAF_OK;
     }
     return rules_write(connection, before->exists ? SQL_SET_RULE : SQL_OFFER_RULE, setting->tag,

@@ -2,7 +2,8 @@
 
 #include "admin/store.h"
 #include "base/error.h"
-#include "folder/memory.h"
+#include "base/utf8.h"
+#include "folder/home.h"
 #include "ids/permutation.h"
 #include "settings/url.h"
 #include "store/fence.h"
@@ -15,14 +16,12 @@
 static void describe_owner(const struct connection *store, const struct meta *meta,
                            char owner[LEAF_OWNER_SIZE])
 {
-    char address[LEAF_OWNER_SIZE] = "embedded";
+    char address[LEAF_OWNER_SIZE] = EMBEDDED_ADDRESS;
     if (!store->config->db.embedded) {
         url_describe(&store->config->db, address, sizeof address);
     }
-    /* The row takes only UTF-8, which an error's message always is. */
-    leaf_error text;
-    error_set(&text, LEAF_OK, "%.64s %.190s", meta->identity, address);
-    memcpy(owner, text.message, strlen(text.message) + 1);
+    snprintf(owner, LEAF_OWNER_SIZE, "%.64s %.190s", meta->identity, address);
+    utf8_mend(owner); /* the row takes nothing else */
 }
 
 /* The source's map, where `store` has `lanes` and the one who keeps the map has `own`. */

@@ -1,5 +1,6 @@
 /* What a split refuses. */
 #include "admin/split.h"
+#include "admin/store.h"
 #include "base/error.h"
 #include "base/number.h"
 #include "store/hold.h"
@@ -42,12 +43,6 @@ static bool is_owner(const char *owner, const char *identity)
            strncmp(owner, identity, strlen(identity)) == 0;
 }
 
-static void note_any(void *any, const struct value *row)
-{
-    (void)row;
-    *(bool *)any = true;
-}
-
 static leaf_status refuse_unless_empty(struct split *split, leaf_error *error)
 {
     const struct meta *meta = &split->target_meta;
@@ -59,7 +54,8 @@ static leaf_status refuse_unless_empty(struct split *split, leaf_error *error)
     bool used = meta->lanes_text[0] != '\0' || meta->layout[0] != '\0' || meta->secret[0] != '\0';
     const int listings[] = {SQL_LIST_NAMES, SQL_LIST_MARKS, SQL_LIST_SPANS};
     for (size_t i = 0; !used && i < sizeof listings / sizeof *listings; i++) {
-        struct step list = {listings[i], ARGUMENTS(TAG(""), NUMBER(1)), note_any, .context = &used};
+        struct step list = {listings[i], ARGUMENTS(TAG(""), NUMBER(1)), note_any_row,
+                            .context = &used};
         if (ledger_read(split->target, list, error) != LEAF_OK &&
             split->target->fault != STORE_NO_TABLE) {
             return error->status;
@@ -208,11 +204,7 @@ static leaf_status check_last_id(const struct split *split, const struct stored_
 
 static leaf_status read_both(struct split *split, leaf_error *error)
 {
-    TRY(ledger_read_meta(split->source, &split->source_meta, error));
-    if (split->source_meta.identity[0] == '\0') {
-        return fail(error, LEAF_MISCONFIGURED,
-                    "the store has no identity yet; first start a node of this release on it");
-    }
+    TRY(store_read_source(split->source, &split->source_meta, error));
     return examine_target(split, error);
 }
 

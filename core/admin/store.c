@@ -97,12 +97,6 @@ leaf_status store_has_descriptions(struct connection *connection, bool *has, lea
     return connection->fault == STORE_NO_TABLE ? LEAF_OK : status;
 }
 
-leaf_tag store_tag_of(const struct value *row)
-{
-    return (leaf_tag){row[0].text, row[1].text, row[2].number, row[3].number,
-                      row[4].number == 0 ? row[5].number : 0};
-}
-
 leaf_status store_lock_tag(struct connection *connection, const char *tag, struct tag_marks *marks,
                            leaf_error *error)
 {
@@ -134,6 +128,16 @@ leaf_status store_transact(struct connection *connection, store_write_fn *write,
         TRY(status);
         TRY(fence_ensure(connection, confirmed, error));
     }
+}
+
+leaf_status store_read_source(struct connection *connection, struct meta *meta, leaf_error *error)
+{
+    TRY(ledger_read_meta(connection, meta, error));
+    if (meta->identity[0] == '\0') {
+        return fail(error, LEAF_MISCONFIGURED,
+                    "the store has no identity yet; first start a node of this release on it");
+    }
+    return LEAF_OK;
 }
 
 leaf_status store_read_target(const struct config *source, const char *url, struct config *target,

@@ -17,10 +17,7 @@ struct leaf_store {
 LEAF_CHECKED leaf_status store_has_descriptions(struct connection *connection, bool *has,
                                                 leaf_error *error);
 
-/* A row of SQL_LIST_TAGS or its kin. */
-leaf_tag store_tag_of(const struct value *row);
-
-/* Checks what is given of a tag. A number of 0 is not. */
+/* Checks what is given of a tag. A number of 0 counts as not given. */
 LEAF_CHECKED leaf_status store_check_tag(const leaf_tag *tag, leaf_error *error);
 
 /* What stood where a tag was to be inserted. */
@@ -52,6 +49,10 @@ LEAF_CHECKED leaf_status store_transact(struct connection *connection, store_wri
 /* Puts every counter in doubt if a hold is due or under way and a node is missing. The end of that
  * hold would otherwise undo what an operator now does to one tag. */
 LEAF_CHECKED leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error);
+
+/* Reads the source of a move or a split, and refuses one that has no identity. */
+LEAF_CHECKED leaf_status store_read_source(struct connection *connection, struct meta *meta,
+                                           leaf_error *error);
 
 /* The source's settings, but for the database at `url`. A URL with no login has the source's. */
 LEAF_CHECKED leaf_status store_read_target(const struct config *source, const char *url,

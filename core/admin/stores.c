@@ -1,4 +1,4 @@
-/* The administration calls that concern a store as a whole, its nodes and its pins. */
+/* The administration calls that concern a store as a whole, its nodes and its workers. */
 #include "admin/store.h"
 #include "base/error.h"
 #include "base/number.h"
@@ -29,14 +29,14 @@ leaf_status leaf_store_fence(leaf_store *store, bool confirmed, leaf_error *erro
     return fence_ensure(&store->connection, confirmed, error);
 }
 
-struct listener {
+struct member_listener {
     void (*each)(void *context, const leaf_member *member);
     void *context;
 };
 
 static void pass_member(void *context, const struct member *member, int64_t now_ms)
 {
-    const struct listener *listener = context;
+    const struct member_listener *listener = context;
     const leaf_member_state state = member->stopped                        ? LEAF_MEMBER_STOPPED
                                     : now_ms - member->seen_ms > LATELY_MS ? LEAF_MEMBER_SILENT
                                                                            : LEAF_MEMBER_RUNNING;
@@ -49,8 +49,8 @@ leaf_status leaf_store_list_nodes(leaf_store *store,
                                   void (*each)(void *context, const leaf_member *member),
                                   void *context, leaf_error *error)
 {
-    return standing_list_members(&store->connection, pass_member, &(struct listener){each, context},
-                                 error);
+    return standing_list_members(&store->connection, pass_member,
+                                 &(struct member_listener){each, context}, error);
 }
 
 static void count_running(void *count, const leaf_member *member)
@@ -173,6 +173,31 @@ leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf
             "this store is not in doubt; if it has lost commits all the same, give --skip N");
     }
     return LEAF_OK;
+}
+
+struct worker_listener {
+    void (*each)(void *context, const leaf_worker *worker);
+    void *context;
+    int64_t lease_from;
+};
+
+static void pass_worker(void *context, const struct value *row)
+{
+    const struct worker_listener *listener = context;
+    const bool held = row[1].number < listener->lease_from
+                          ? row[2].number != 0
+                          : row[4].number > clock_wall_us() / MILLISECOND_US;
+    listener->each(listener->context, &(leaf_worker){row[0].number, row[1].number, row[3].number,
+                                                     row[4].number, held, row[5].text});
+}
+
+leaf_status leaf_store_list_workers(leaf_store *store,
+                                    void (*each)(void *context, const leaf_worker *worker),
+                                    void *context, leaf_error *error)
+{
+    struct worker_listener listener = {each, context, store->config.snowflake.layout.lease_from};
+    return ledger_read(&store->connection,
+                       (struct step){SQL_LIST_SPANS, .on_row = pass_worker, &listener}, error);
 }
 
 leaf_status leaf_store_release_worker(leaf_store *store, int64_t worker, leaf_error *error)

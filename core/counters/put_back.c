@@ -35,10 +35,8 @@ static leaf_status put_mark_alone(struct page *page, const struct reservation *w
                                   leaf_error *error)
 {
     const int64_t stride = wanted->mark.stride < 0 ? wanted->mark.stride : wanted->floor.stride;
-    struct step put = {SQL_PUT_MARK,
-                       .arguments = ARGUMENTS(TEXT(wanted->tag), NUMBER(wanted->digits),
-                                              NUMBER(wanted->floor.high_water), NUMBER(stride))};
-    return ledger_write(page->connection, &put, 1, error);
+    return marks_put(page->connection, wanted->tag, wanted->digits, wanted->floor.high_water,
+                     stride, error);
 }
 
 static leaf_status conclude(struct page *page, struct reservation *reservation, leaf_error *error)

@@ -18,7 +18,7 @@ enum {
     NUMBERS,
 };
 
-/* What a folder from before there were claims remembers: older than any other. */
+/* The claim of a folder that release 1.0.0 has served from: older than any other. */
 #define SINCE_EVER 1
 
 struct claim {
@@ -68,7 +68,7 @@ void claim_close(struct claim *claim)
 }
 
 leaf_status claim_check(struct claim *claim, struct connection *connection,
-                        struct claimant claimant, struct ruling *ruling, leaf_error *error)
+                        struct claimant claimant, struct claim_result *result, leaf_error *error)
 {
     const int64_t *saved = claim->saved;
     struct worker_row row;
@@ -81,15 +81,15 @@ leaf_status claim_check(struct claim *claim, struct connection *connection,
     const bool still_last = released && saved[SINCE_MS] != 0 && row.span.from_ms == saved[SINCE_MS];
     const bool foreign = !lanes_have(connection->pass.lanes, leaf_lane_of_worker(row.span.worker));
     if (foreign || (!own && !forgotten && !released)) {
-        *ruling = (struct ruling){.verdict = foreign ? CLAIM_FOREIGN : CLAIM_TAKEN};
+        *result = (struct claim_result){.verdict = foreign ? CLAIM_FOREIGN : CLAIM_TAKEN};
         return saved[SINCE_MS] != 0 ? save(claim, 0, saved[UNTIL_MS], error) : LEAF_OK;
     }
     if (released && !still_last && !claimant.may_take) {
-        *ruling = (struct ruling){.verdict = CLAIM_UNDECIDED};
+        *result = (struct claim_result){.verdict = CLAIM_UNDECIDED};
         return LEAF_OK;
     }
     const bool heeds_row = claimant.forgetful || (released && !(still_last && claimant.stamping));
-    *ruling = (struct ruling){CLAIM_HELD, heeds_row ? row.span.until_ms : 0};
+    *result = (struct claim_result){CLAIM_HELD, heeds_row ? row.span.until_ms : 0};
 
     struct span span = row.span;
     span.token = saved[TOKEN];
@@ -98,7 +98,7 @@ leaf_status claim_check(struct claim *claim, struct connection *connection,
         span.from_ms =
             keeps_date ? saved[SINCE_MS] : larger(claimant.time_ms, row.span.from_ms + 1);
     }
-    const int64_t time_ms = larger(claimant.time_ms, ruling->predecessor_ms);
+    const int64_t time_ms = larger(claimant.time_ms, result->predecessor_ms);
     if (!own || row.span.until_ms - time_ms < LEAD_MS / 2) {
         span.until_ms = larger(time_ms + LEAD_MS, row.span.until_ms);
         TRY(save(claim, saved[SINCE_MS], larger(span.until_ms, saved[UNTIL_MS]), error));
@@ -106,7 +106,7 @@ leaf_status claim_check(struct claim *claim, struct connection *connection,
     }
     if (saved[SINCE_MS] != span.from_ms) {
         /* The claim was granted, but the answer or this save was lost, and with it the old end. */
-        ruling->predecessor_ms = own ? row.span.until_ms : ruling->predecessor_ms;
+        result->predecessor_ms = own ? row.span.until_ms : result->predecessor_ms;
         TRY(save(claim, span.from_ms, saved[UNTIL_MS], error));
     }
     return LEAF_OK;

@@ -10,7 +10,7 @@
 struct claim;
 
 /* `held` says whether the folder was the last holder, as far as it knows. One that `has_served`
- * from before there were claims counts as that. */
+ * but records no claim, as release 1.0.0 leaves it, counts as that. */
 LEAF_CHECKED leaf_status claim_open(const struct config *config, bool has_served,
                                     struct claim **claim, bool *held, leaf_error *error);
 void claim_close(struct claim *claim);
@@ -22,7 +22,7 @@ struct claimant {
     bool may_take;  /* the store can be trusted to know of any other holder */
 };
 
-struct ruling {
+struct claim_result {
     enum {
         CLAIM_HELD,
         CLAIM_TAKEN,
@@ -34,7 +34,7 @@ struct ruling {
 
 /* Takes, renews or puts back the claim, unless another folder has it. */
 LEAF_CHECKED leaf_status claim_check(struct claim *claim, struct connection *connection,
-                                     struct claimant claimant, struct ruling *ruling,
+                                     struct claimant claimant, struct claim_result *result,
                                      leaf_error *error);
 
 LEAF_CHECKED leaf_status claim_release(struct claim *claim, struct connection *connection,

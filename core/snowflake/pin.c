@@ -100,12 +100,12 @@ void pin_do_without_store(struct pin *pin)
     begin(pin, 0);
 }
 
-static void explain_refusal(const struct pin *pin, struct ruling ruling, lane_set lanes,
+static void explain_refusal(const struct pin *pin, struct claim_result result, lane_set lanes,
                             leaf_error *error)
 {
     const int64_t worker = pin->runtime->config.snowflake.pinned_worker;
     char text[LEAF_LANES_SIZE];
-    if (ruling.verdict == CLAIM_FOREIGN) {
+    if (result.verdict == CLAIM_FOREIGN) {
         error_set(error, LEAF_MISCONFIGURED,
                   "snowflake worker %" PRId64 " is in lane %d, which belongs to another store; set "
                   "leaf.snowflake.worker to one whose last digit is in %s",
@@ -133,15 +133,15 @@ leaf_status pin_claim(struct pin *pin, struct connection *connection, bool first
                                       .may_take = clearance.epoch != 0 && !clearance.held};
     runtime_unlock(pin->runtime);
 
-    struct ruling ruling;
-    TRY(claim_check(pin->claim, connection, claimant, &ruling, error));
-    const bool refused = ruling.verdict == CLAIM_TAKEN || ruling.verdict == CLAIM_FOREIGN;
+    struct claim_result result;
+    TRY(claim_check(pin->claim, connection, claimant, &result, error));
+    const bool refused = result.verdict == CLAIM_TAKEN || result.verdict == CLAIM_FOREIGN;
     runtime_lock(pin->runtime);
-    if (ruling.verdict == CLAIM_HELD &&
-        (!pin->claimed || pin->is_new || ruling.predecessor_ms > 0)) {
-        begin(pin, ruling.predecessor_ms);
+    if (result.verdict == CLAIM_HELD &&
+        (!pin->claimed || pin->is_new || result.predecessor_ms > 0)) {
+        begin(pin, result.predecessor_ms);
     } else if (refused) {
-        explain_refusal(pin, ruling, connection->pass.lanes, error);
+        explain_refusal(pin, result, connection->pass.lanes, error);
         pin->claimed = false;
         snowflake_release(pin->snowflake);
         if (!first) {

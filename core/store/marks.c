@@ -74,6 +74,14 @@ leaf_status marks_read(struct connection *connection, const struct value *tags, 
     return ledger_read(connection, marks_step(&LIST(tags, count), &reader), error);
 }
 
+leaf_status marks_put(struct connection *connection, const char *tag, int digits,
+                      int64_t high_water, int64_t stride, leaf_error *error)
+{
+    struct step put = {SQL_PUT_MARK, .arguments = ARGUMENTS(TEXT(tag), NUMBER(digits),
+                                                            NUMBER(high_water), NUMBER(stride))};
+    return ledger_write(connection, &put, 1, error);
+}
+
 void tag_marks_note(void *tag_marks, const struct tag_row *row)
 {
     struct tag_marks *tag = tag_marks;

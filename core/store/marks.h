@@ -58,6 +58,10 @@ struct step marks_bare_step(const struct value *list, struct tag_reader *reader)
 LEAF_CHECKED leaf_status marks_read(struct connection *connection, const struct value *tags,
                                     size_t count, struct tag_reader reader, leaf_error *error);
 
+/* Makes or raises a mark, and sets its stride. It needs no row of the tag, and locks none. */
+LEAF_CHECKED leaf_status marks_put(struct connection *connection, const char *tag, int digits,
+                                   int64_t high_water, int64_t stride, leaf_error *error);
+
 /* All of a tag's counters. */
 struct tag_marks {
     const char *name;
