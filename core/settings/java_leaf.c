@@ -5,6 +5,7 @@
 #include "values.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,7 +65,7 @@ static void squeeze(const char *name, char *squeezed, size_t size)
     size_t length = 0;
     for (; *name != '\0' && length + 1 < size; name++) {
         if (strchr("._-", *name) == NULL) {
-            squeezed[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+            squeezed[length++] = g_ascii_tolower(*name);
         }
     }
     squeezed[length] = '\0';

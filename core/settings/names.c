@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -28,7 +29,7 @@ struct name name_spelled(const char *key, enum spelling spelling)
             *at = spelling == AS_FLAG ? '-' : '_';
         } else if (spelling == AS_VARIABLE) {
             /* Not toupper, which leaves i alone in a program with a Turkish locale. */
-            *at = (char)(*at - 'a' + 'A');
+            *at = g_ascii_toupper(*at);
         }
     }
     return name;

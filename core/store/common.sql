@@ -41,6 +41,11 @@ FROM leaf_store WHERE id = 1 AND epoch = :epoch AND site = {site}
 UPDATE leaf_node SET serial = {noting}({greatest}(serial + 1, :next))
 WHERE {open} AND id = :node AND serial >= :serial AND {is_writer} {returning_serial}
 
+-- All but leaf_alloc, which may be the user's.
+--> own_tables
+'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store',
+'leaf_rule', 'leaf_fixed', 'leaf_counter', 'leaf_receipt'
+
 --> PROBE_TABLES
 SELECT 1 FROM leaf_alloc, leaf_mark, leaf_worker, leaf_meta, leaf_node, leaf_rate, leaf_store,
   leaf_rule, leaf_fixed, leaf_counter, leaf_receipt

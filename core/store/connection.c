@@ -81,13 +81,3 @@ void connection_close(struct connection *connection)
         connection->site_found_us = 0;
     }
 }
-
-void findings_add(const struct findings *findings, leaf_log_level level, const char *format, ...)
-{
-    char message[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    findings->report(findings->context, level, message);
-}

@@ -3,6 +3,7 @@
 #define LEAF_DRIVER_H
 
 #include "settings/settings.h"
+#include "store/findings.h"
 #include "store/statements.h"
 #include "system/clock.h"
 
@@ -102,15 +103,6 @@ struct connection {
     unsigned old_columns;     /* those that the store had when the driver last looked */
     void *session;            /* the driver's; NULL while there is none */
 };
-
-/* Takes what a driver finds amiss with its database. */
-struct findings {
-    void (*report)(void *context, leaf_log_level level, const char *message);
-    void *context;
-};
-
-__attribute__((format(printf, 3, 4))) void
-findings_add(const struct findings *findings, leaf_log_level level, const char *format, ...);
 
 struct examination {
     const char *subject, *all_well;

@@ -253,7 +253,6 @@ const struct driver mysql_driver = {
                      "run: " SQL_TEXT_RENAME_IN_WORKERS "; " SQL_TEXT_RENAME_IN_MARKS,
     .may_be_remade = true,
     .way_to_tables =
-        "have an administrator run sql/mysql.sql, and grant this account SELECT, "
-        "INSERT and UPDATE on its tables, and DELETE on leaf_node, leaf_rate and leaf_receipt",
+        "have an administrator run sql/mysql.sql, and grant this account " RIGHTS_NEEDED,
     .examinations = mysql_examinations,
 };

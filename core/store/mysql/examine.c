@@ -57,14 +57,7 @@ static leaf_status try_right(struct connection *connection, const struct table_r
     if (connection->fault != STORE_NO_TABLE) {
         return status;
     }
-    if (loss != NULL) {
-        findings_add(findings, LEAF_LOG_WARN,
-                     "without %s ON %s, this account can serve tags but not %s", privilege,
-                     of->table, loss);
-    } else {
-        findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s ON %s", privilege,
-                     of->table);
-    }
+    findings_add_missing_right(findings, privilege, of->table, loss);
     return LEAF_OK;
 }
 
@@ -128,15 +121,10 @@ static void report_columns(void *context, const struct value *row)
     const struct columns *columns = context;
     const struct findings *findings = columns->findings;
     if (row[2].number == 0 && columns->other[0] != '\0') {
-        findings_add(findings, LEAF_LOG_WARN,
-                     "leaf_alloc is empty, and %s has its columns; if the tags are there, drop "
-                     "leaf_alloc and run: " VIEW_OF_TAGS,
-                     columns->other, columns->other);
+        findings_add_other_table(findings, columns->other);
     }
     if (row[0].number == 0) {
-        findings_add(findings, LEAF_LOG_ERROR,
-                     "leaf_alloc can hold a tag twice; run: ALTER TABLE leaf_alloc ADD UNIQUE "
-                     "(biz_tag)");
+        findings_add_keyless_tags(findings);
     }
     if (row[1].number == 0) {
         findings_add(findings, LEAF_LOG_WARN,

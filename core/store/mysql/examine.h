@@ -10,8 +10,6 @@ enum {
     TABLE_NAME_SIZE = 2 * 256 + 3 /* quoted */
 };
 
-#define VIEW_OF_TAGS "CREATE VIEW leaf_alloc AS SELECT * FROM %s"
-
 /* Gives the quoted name of a table besides leaf_alloc that has its columns, or empty text. */
 LEAF_CHECKED leaf_status mysql_find_tags(struct connection *connection, bool *has_leaf_alloc,
                                          char other[TABLE_NAME_SIZE], leaf_error *error);

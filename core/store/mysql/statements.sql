@@ -173,10 +173,6 @@ WHERE Variable_name IN
     ('innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'wsrep_on')
   OR Variable_name LIKE 'rpl_semi_sync%' OR Variable_name LIKE 'group_replication%'
 
---> own_tables
-'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store',
-'leaf_rule', 'leaf_fixed', 'leaf_counter', 'leaf_receipt'
-
 -- create_time is rounded down to a second.
 --> LIST_NEW_TABLES
 SELECT table_name FROM information_schema.tables

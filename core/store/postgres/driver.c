@@ -119,10 +119,7 @@ static leaf_status find_table(struct connection *connection, int statement, char
                               leaf_error *error)
 {
     name[0] = '\0';
-    struct step steps[] = {{.statement = SQL_BEGIN_READING},
-                           {statement, .on_row = note_name, name},
-                           {.statement = SQL_COMMIT}};
-    return RUN(connection, steps, error);
+    return connection_read(connection, (struct step){statement, .on_row = note_name, name}, error);
 }
 
 static leaf_status create(struct connection *connection, const char *identity, leaf_error *error)
@@ -175,7 +172,6 @@ const struct driver postgres_driver = {
     .check_tables_at_rest = check_tables_at_rest,
     .may_be_remade = true,
     .way_to_tables =
-        "have an administrator run sql/postgres.sql, and grant this account SELECT, "
-        "INSERT and UPDATE on its tables, and DELETE on leaf_node, leaf_rate and leaf_receipt",
+        "have an administrator run sql/postgres.sql, and grant this account " RIGHTS_NEEDED,
     .examinations = postgres_examinations,
 };

@@ -9,21 +9,15 @@ static leaf_status judge(struct connection *connection, int statement,
                          void (*report)(void *findings, const struct value *row),
                          const struct findings *findings, leaf_error *error)
 {
-    struct step steps[] = {{.statement = SQL_BEGIN_READING},
-                           {statement, .on_row = report, (void *)findings},
-                           {.statement = SQL_COMMIT}};
-    return RUN(connection, steps, error);
+    return connection_read(connection, (struct step){statement, .on_row = report, (void *)findings},
+                           error);
 }
 
 static void report_right(void *findings, const struct value *row)
 {
-    if (strcmp(row[0].text, "INSERT") == 0 && strcmp(row[1].text, "leaf_alloc") == 0) {
-        findings_add(findings, LEAF_LOG_WARN,
-                     "without INSERT ON leaf_alloc, this account can serve tags but not add them");
-    } else {
-        findings_add(findings, LEAF_LOG_ERROR, "this account needs: GRANT %s ON %s", row[0].text,
-                     row[1].text);
-    }
+    const char *privilege = row[0].text, *table = row[1].text;
+    const bool adds = strcmp(privilege, "INSERT") == 0 && strcmp(table, "leaf_alloc") == 0;
+    findings_add_missing_right(findings, privilege, table, adds ? "add them" : NULL);
 }
 
 static leaf_status examine_privileges(struct connection *connection,
@@ -43,9 +37,7 @@ static void report_unlogged(void *findings, const struct value *row)
 static void report_columns(void *findings, const struct value *row)
 {
     if (row[0].number == 0) {
-        findings_add(findings, LEAF_LOG_ERROR,
-                     "leaf_alloc can hold a tag twice; run: ALTER TABLE leaf_alloc ADD UNIQUE "
-                     "(biz_tag)");
+        findings_add_keyless_tags(findings);
     }
     if (row[1].number == 0) {
         findings_add(findings, LEAF_LOG_WARN,
@@ -67,10 +59,7 @@ static void report_columns(void *findings, const struct value *row)
 
 static void report_other_table(void *findings, const struct value *row)
 {
-    findings_add(findings, LEAF_LOG_WARN,
-                 "leaf_alloc is empty, and %s has its columns; if the tags are there, drop "
-                 "leaf_alloc and run: " VIEW_OF_TAGS,
-                 row[0].text, row[0].text);
+    findings_add_other_table(findings, row[0].text);
 }
 
 static leaf_status examine_tables(struct connection *connection, const struct findings *findings,

@@ -14,10 +14,6 @@ current_setting('leaf.held')::bigint
 'leaf_rule_pkey'::regclass, 'leaf_fixed_pkey'::regclass, 'leaf_counter_pkey'::regclass,
 'leaf_receipt_pkey'::regclass
 
---> own_tables
-'leaf_mark', 'leaf_worker', 'leaf_meta', 'leaf_node', 'leaf_rate', 'leaf_store',
-'leaf_rule', 'leaf_fixed', 'leaf_counter', 'leaf_receipt'
-
 -- A table that is restored, truncated or copied with its database gets another file. A standby has
 -- another start than its primary. Recovery from a crash keeps the start, but resets the statistics.
 --> site
