@@ -1,6 +1,7 @@
 #include "tests/sim/folder.h"
 
 #include "base/error.h"
+#include "base/number.h"
 #include "folder/pin_file.h"
 #include "tests/sim/dice.h"
 #include "tests/sim/host.h"
@@ -21,12 +22,14 @@ static struct folder *own_folder(void)
 
 void folder_empty(struct folder *folder)
 {
-    *folder = (struct folder){.failed_us = -1};
+    *folder = (struct folder){.failed_us = folder->failed_us};
 }
 
 void folder_copy(struct folder *to, const struct folder *from)
 {
+    const int64_t failed_us = larger(to->failed_us, from->failed_us);
     *to = *from;
+    to->failed_us = failed_us;
     for (int i = 0; i < HOSTS_MAX; i++) {
         to->seats[i] = (struct record){.copy = from->seats[i].birth != 0 || from->seats[i].copy};
         to->claims[i] = (struct record){.copy = from->claims[i].birth != 0 || from->claims[i].copy};

@@ -27,7 +27,7 @@ struct folder {
     } pins[HOSTS_MAX];
     struct record seats[HOSTS_MAX], claims[HOSTS_MAX];
     int64_t broken_until_us;
-    int64_t failed_us; /* when it last failed, or lost what was not synced; -1 for never */
+    int64_t failed_us; /* when its disk last failed, or lost what was not synced; -1 for never */
 };
 
 void folder_empty(struct folder *folder);

@@ -66,7 +66,7 @@ void hosts_init(void)
 {
     started = 0;
     for (int i = 0; i < HOSTS_MAX; i++) {
-        folder_empty(&folders[i]);
+        folders[i] = (struct folder){.failed_us = -1};
         hosts[i] =
             (struct host){i, .pin = -1, .folder = &folders[world.shared_folder ? 0 : i], &primary};
     }

@@ -82,9 +82,11 @@ static bool may_lack_snowflakes(const struct host *host)
     if (host->pin >= 0) {
         return false;
     }
+    /* To a clock that is ahead, a worker in use may look free just before each extension. */
+    const int64_t free_by_ms = clock_ms - layout->tick_ms - SECOND_MS;
     for (int64_t worker = layout->lease_from; worker <= world_top_worker(); worker++) {
         if (lanes_have(database_lanes(host->database), leaf_lane_of_worker(worker)) &&
-            host->database->rows[worker_key(worker)].until_ms <= clock_ms - layout->tick_ms) {
+            host->database->rows[worker_key(worker)].until_ms <= free_by_ms) {
             return false;
         }
     }
