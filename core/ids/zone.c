@@ -5,6 +5,7 @@
 #include "ids/date.h"
 #include "system/fork_guard.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -34,7 +35,8 @@ static bool holds_a_zone(const char *path)
 {
     FILE *file = fopen(path, "re");
     if (file == NULL) {
-        return false;
+        /* Its cache has a zone that is in use, so a want of descriptors need not stop a tag. */
+        return errno == EMFILE || errno == ENFILE;
     }
     char head[44];
     const bool holds = fread(head, sizeof head, 1, file) == 1 && memcmp(head, "TZif", 4) == 0;

@@ -4,6 +4,7 @@
 #include "tests/support/test.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -166,4 +167,20 @@ TEST(a_date_is_read_in_one_spelling_and_only_if_the_calendar_has_it)
         ck_assert_int_eq(leaf_date_read(bad[i], strlen(bad[i]), &date, &error), LEAF_BAD_REQUEST);
         assert_contains(error.message, "the date");
     }
+}
+
+TEST(a_zone_in_use_opens_again_with_no_descriptor_to_spare)
+{
+    leaf_error error;
+    struct zone *in_use, *again;
+    ck_assert_int_eq(zone_open("Asia/Shanghai", &in_use, &error), LEAF_OK);
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    const leaf_status status = zone_open("Asia/Shanghai", &again, &error);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    ck_assert_int_eq(status, LEAF_OK);
+    ck_assert_int_eq(zone_date(again, INT64_C(1798732800000000)), 20270101);
+    zone_close(again);
+    zone_close(in_use);
 }
