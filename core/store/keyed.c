@@ -77,11 +77,13 @@ static void plan(struct row *row)
     const bool guess = !row->read && wanted->lanes != ALL_LANES && key_of(row)[0] == '\0' &&
                        wanted->keyed.period == period;
     const int64_t next = larger(lowest, guess ? wanted->keyed.next : row->next);
+    const struct room room = {next, limit, wanted->lanes, row->read};
+    /* Those that cannot fit are refused first, as the one that then leads may have to go alone. */
+    orders_choose(row->orders, room);
     for (size_t i = 0; i < row->orders.count; i++) {
         row->orders.list[i].chosen = false;
     }
-    row->size =
-        orders_choose(next_orders(row), (struct room){next, limit, wanted->lanes, row->read});
+    row->size = orders_are_settled(row->orders) ? 0 : orders_choose(next_orders(row), room);
     const leaf_range stretch = lanes_stretch(wanted->lanes, next, larger(row->size, 1));
     row->terms = (struct terms){period, wanted->lanes == ALL_LANES ? lowest : stretch.first,
                                 smaller(stretch.end, limit)};

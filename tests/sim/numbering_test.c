@@ -216,6 +216,24 @@ TEST(a_tag_that_its_rule_stops_in_the_backup_stays_in_doubt)
     play(stop_a_tag_in_doubt, 0);
 }
 
+static void start_behind_a_refusal(void)
+{
+    open_shop(ALONE, NUMBERING_KEYED);
+    primary.rows[FIRST_RULE_KEY + TAG_SOLD].rule.max = 200;
+    fiber_sleep(2 * SECOND_US);
+    const struct request *large =
+        sale_ask(a, sale_new((struct sale){TAG_SOLD, "zenith", .count = 500}));
+    sale_ask(a, sale_new((struct sale){TAG_SOLD, "zenith", .count = 0}));
+    sale_ask(a, sale_new((struct sale){TAG_SOLD, "zenith", .count = 0}));
+    expect(sell(a, sale_for("zenith")) == 101 && large->status == LEAF_EXHAUSTED,
+           "the counter does not go on from its start");
+}
+
+TEST(a_counter_is_started_once_behind_a_batch_that_is_too_large)
+{
+    play(start_behind_a_refusal, 0);
+}
+
 static void retry_after_a_day(void)
 {
     open_shop(ALONE, NUMBERING_DAILY);
