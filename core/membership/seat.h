@@ -20,8 +20,9 @@ LEAF_CHECKED leaf_status seat_take(const struct config *config, struct seat **se
                                    struct recollection *recollection, leaf_error *error);
 void seat_leave(struct seat *seat);
 
-/* For any thread. It does not wait for the disk, so it outlasts a kill but perhaps no power cut. */
-void seat_save_serial(void *seat, int64_t serial);
+/* For any thread, with the seat as `context`. It does not wait for the disk, so it outlasts a kill
+ * but perhaps no power cut. */
+void seat_save_serial(void *context, int64_t serial);
 
 LEAF_CHECKED leaf_status seat_save(struct seat *seat, const struct recollection *recollection,
                                    bool sync, leaf_error *error);
