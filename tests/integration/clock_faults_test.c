@@ -19,17 +19,12 @@ static struct leafd *start(int worker_kind, const char *flag)
                                      ARGS(flag)));
 }
 
-static int64_t time_of(int64_t id)
-{
-    return (id >> 22) + 1288834974657;
-}
-
 TEST(a_small_step_forward_is_followed)
 {
     struct leafd *node = start(LEASED, NULL);
     leafd_id(node, GET);
     fake_clock_set(8000);
-    WAIT_UNTIL(time_of(leafd_id(node, GET)) > unix_ms() + 7000);
+    WAIT_UNTIL(snowflake_unix_ms(leafd_id(node, GET)) > unix_ms() + 7000);
 }
 
 TEST_EACH(ids_keep_rising_while_the_clock_goes_back_and_forth, WORKER_KINDS)
@@ -69,7 +64,7 @@ TEST_EACH(a_leased_node_serves_after_a_crash_with_its_clock_an_hour_back, DB_KIN
     int64_t id = history_take(history, leafd_start_again(node), GET "?count=10000");
     assert_unique(history);
     /* An hour on, its old worker would come to the same times again. */
-    ck_assert((id >> 12 & 1023) != 1023 || id == history->highest);
+    ck_assert(snowflake_worker(id) != 1023 || id == history->highest);
 }
 
 TEST(a_pinned_node_serves_after_a_crash_with_its_clock_an_hour_back_and_no_database)
@@ -104,7 +99,7 @@ TEST_EACH(a_brief_jump_of_a_year_spends_none_of_the_future, WORKER_KINDS)
 
     assert_all_served(history);
     assert_rising_on_each_node(history);
-    ck_assert_int_lt(llabs(time_of(history->highest) - unix_ms()), 10000);
+    ck_assert_int_lt(llabs(snowflake_unix_ms(history->highest) - unix_ms()), 10000);
 }
 
 /* 35 bits of milliseconds last a little over a year. */

@@ -97,8 +97,8 @@ TEST(any_number_of_connections_ready_at_once_are_all_served)
 TEST(a_long_redis_pipeline_is_read_whole_when_very_many_callers_are_ready)
 {
     const size_t crowd = 1100, commands = 6000;
-    struct leafd *node = leafd_start(.db = db_new(DB_EMBEDDED),
-                                     .args = ARGS("--threads=1", "--redis-listen=127.0.0.1:0"));
+    struct leafd *node =
+        leafd_start(.db = db_new(DB_EMBEDDED), .args = ARGS("--threads=1", WITH_REDIS));
     int port = leafd_port(node, "redis://");
     int *wires = test_alloc(crowd * sizeof *wires);
     for (size_t i = 0; i < crowd; i++) {
@@ -183,8 +183,7 @@ TEST_EACH(callers_beyond_a_limit_on_memory_are_refused_and_the_node_serves_on, P
     struct db *db = db_with_tag(DB_EMBEDDED);
     const char *local = temp_path("socket");
     const char *const *args =
-        args_join(ARGS("--threads=4", "--redis-listen=127.0.0.1:0", "--listen",
-                       textf("127.0.0.1:0,unix:%s", local)),
+        args_join(ARGS("--threads=4", WITH_REDIS, "--listen", textf("127.0.0.1:0,unix:%s", local)),
                   kind == HTTPS_PORT ? ARGS("--tls-cert", pair.cert, "--tls-key", pair.key) : NULL);
     set_descriptor_limit(0, count + 100);
     set_soft_limit(0, resource, 512 << 20);

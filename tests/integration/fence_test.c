@@ -7,11 +7,6 @@
 #define IMPATIENT ARGS("--timeout=300ms")
 #define BUSY ARGS("--segment-step-max=100", "--timeout=15s")
 
-static const char *format_of(struct db *db)
-{
-    return db_text(db, "SELECT value FROM leaf_meta WHERE name = 'format'");
-}
-
 static int64_t failures_of(const struct leafd *node)
 {
     return leafd_metric(node, "leaf_store_failures_total");
@@ -34,7 +29,7 @@ TEST_EACH(a_new_store_is_born_fenced, DB_KINDS)
 {
     struct db *db = db_new(_i);
     leafctl_ok(db, "tag", "add", "orders");
-    ck_assert_str_eq(format_of(db), "2");
+    ck_assert_str_eq(db_meta(db, "format"), "2");
     leafctl_ok(db, "store", "fence");
     if (_i == DB_MYSQL || _i == DB_EMBEDDED) {
         assert_contains(leafd_refusal(.db = db, .program = OLD_LEAFD), "format 2");
@@ -48,11 +43,11 @@ TEST_EACH(a_running_old_node_is_heeded_and_then_neither_reserves_nor_extends, OL
     const int64_t last = leafd_id(old, SEQUENCE);
     leafd_id(old, SNOWFLAKE);
     assert_failed(leafctl(db, "store", "fence"), 1, "leafctl store fence --yes");
-    ck_assert_str_eq(format_of(db), "1");
+    ck_assert_str_eq(db_meta(db, "format"), "1");
     ck_assert_int_eq(leafd_id(old, SEQUENCE), last + 1);
 
     leafctl_ok(db, "store", "fence", "--yes");
-    ck_assert_str_eq(format_of(db), "2");
+    ck_assert_str_eq(db_meta(db, "format"), "2");
     /* The columns alone must stop it, though it is eager to put back a span that seems lost. */
     db_run(db, "UPDATE leaf_meta SET value = '1' WHERE name = 'format';"
                "UPDATE leaf_worker SET reserved_until_ms = 5");
@@ -74,7 +69,7 @@ TEST_EACH(the_lease_of_a_new_node_needs_no_confirmation_even_if_it_was_killed, O
     leafd_id(node, SNOWFLAKE);
     leafd_kill(node);
     leafd_id(leafd_start_again(node), SNOWFLAKE);
-    ck_assert_str_eq(format_of(db), "1");
+    ck_assert_str_eq(db_meta(db, "format"), "1");
     leafctl_ok(db, "store", "fence");
 }
 
@@ -122,7 +117,7 @@ TEST(new_nodes_ride_through_the_restore_of_a_dump_from_before_the_fence)
     issued_take(issued, node);
     dump_restore(db, dump);
     issued_take(issued, node);
-    ck_assert_str_eq(format_of(db), "1");
+    ck_assert_str_eq(db_meta(db, "format"), "1");
     leafctl_ok(db, "store", "fence");
     issued_take(issued, node);
 }
@@ -132,10 +127,10 @@ TEST(an_account_without_alter_is_told_sql_that_works)
     struct db *db = old_store(DB_MYSQL), *limited = without_alter(db);
     const struct outcome refused = leafctl(limited, "store", "fence");
     assert_failed(refused, 1, "GRANT ALTER");
-    ck_assert_str_eq(format_of(db), "1");
+    ck_assert_str_eq(db_meta(db, "format"), "1");
     db_run(db, "%s", strstr(refused.log, "ALTER TABLE"));
     leafctl_ok(limited, "store", "fence");
-    ck_assert_str_eq(format_of(db), "2");
+    ck_assert_str_eq(db_meta(db, "format"), "2");
     issued_take(issued_new(), leafd_start(.db = limited));
 }
 
@@ -159,7 +154,7 @@ TEST_EACH(a_move_leaves_each_store_its_format, 2)
     const struct issued issued = issued_new();
     leafd_stop(issued_take(issued, leafd_start(.db = source)));
     leafctl_ok(source, "move", target->url);
-    ck_assert_str_eq(format_of(target), _i == 0 ? "2" : "1");
+    ck_assert_str_eq(db_meta(target, "format"), _i == 0 ? "2" : "1");
     issued_take(issued, leafd_start(.db = target, .program = _i == 0 ? NULL : OLD_LEAFD));
 }
 
@@ -197,7 +192,7 @@ TEST_EACH(a_rule_inserted_in_sql_stops_only_its_tag_until_the_fence, 3)
     assert_contains(leafctl(db, "check").output, "leafctl store fence");
     leafd_id(node, SEQUENCE);
     ck_assert_int_eq(leafd_get(node, "/readyz").status, 200);
-    ck_assert_str_eq(format_of(db), "1");
+    ck_assert_str_eq(db_meta(db, "format"), "1");
 
     leafctl_ok(db, "store", "fence", "--yes");
     WAIT_UNTIL((reply = leafd_get(node, "/api/id/t")).status == 200);
@@ -210,7 +205,7 @@ TEST_EACH(a_node_fences_by_itself_when_no_old_one_is_at_work, OLD_KINDS)
     struct leafd *node = leafd_start(.db = db, .args = BUSY);
     db_run(db, "INSERT INTO leaf_rule (biz_tag, max) VALUES ('orders', 1000)");
     ck_assert_int_eq(leafd_id(node, SEQUENCE), 1);
-    ck_assert_str_eq(format_of(db), "2");
+    ck_assert_str_eq(db_meta(db, "format"), "2");
 }
 
 TEST(a_move_with_rules_fences_its_target_or_seals_nothing)
@@ -224,5 +219,5 @@ TEST(a_move_with_rules_fences_its_target_or_seals_nothing)
     leafctl_ok(source, "tag", "add", "unsealed");
     leafd_stop(old);
     WAIT_UNTIL(leafctl(source, "move", target->url).status == 0);
-    ck_assert_str_eq(format_of(target), "2");
+    ck_assert_str_eq(db_meta(target, "format"), "2");
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #define FOREIGN "belongs to another store"
-#define ASK_KEY "SELECT value FROM leaf_meta WHERE name = 'opaque_key'"
 
 static struct db *with_orders(struct db *db, int64_t start)
 {
@@ -16,8 +15,7 @@ static struct db *with_orders(struct db *db, int64_t start)
 
 static const char *identity_of(const struct db *db)
 {
-    const char *identity =
-        json_string_value(json_object_get(leafctl_json(db, "store", "show"), "identity"));
+    const char *identity = json_text(leafctl_json(db, "store", "show"), "identity");
     ck_assert_ptr_nonnull(identity);
     return identity;
 }
@@ -161,7 +159,7 @@ TEST_EACH(a_store_under_a_new_name_keeps_its_floors, DB_SERVERS)
     const char *dump = dump_take(db), *folder = folder_that_served(db, issued);
     dump_restore(renamed, dump);
     issued_take(issued, leafd_start(.db = renamed, .data_dir = folder));
-    ck_assert_str_eq(db_text(renamed, ASK_KEY), db_text(db, ASK_KEY));
+    ck_assert_str_eq(db_meta(renamed, "opaque_key"), db_meta(db, "opaque_key"));
 }
 
 TEST_EACH(a_store_with_no_identity_is_the_folders_own_only_at_the_address_last_used, DB_SERVERS)
@@ -201,7 +199,7 @@ TEST_EACH(adopted_floors_bind_a_node_with_another_folder_too, 2)
         with_orders(db, 1);
     }
     issued_take(issued, leafd_start(.db = db, .data_dir = temp_folder()));
-    ck_assert_str_eq(db_text(db, ASK_KEY), db_text(before, ASK_KEY));
+    ck_assert_str_eq(db_meta(db, "opaque_key"), db_meta(before, "opaque_key"));
 }
 
 /* The store may be one that is yet to be made. */
@@ -217,7 +215,7 @@ TEST_EACH(a_folder_adopted_without_its_floors_brings_nothing_along, 2)
     with_orders(db, 1);
     ck_assert_int_eq(leafd_id(node, SEQUENCE), 1);
     leafd_id(node, OPAQUE);
-    ck_assert_str_ne(db_text(db, ASK_KEY), db_text(before, ASK_KEY));
+    ck_assert_str_ne(db_meta(db, "opaque_key"), db_meta(before, "opaque_key"));
     ck_assert_str_ne(identity_of(db), identity_of(before));
     leafd_stop(node);
     assert_contains(leafd_refusal(.db = before, .data_dir = folder), FOREIGN);
@@ -261,7 +259,7 @@ TEST_EACH(unrelated_stores_begin_their_leases_at_unrelated_workers, DB_KINDS)
     int64_t first = -1;
     bool differ = false;
     for (int i = 0; i < 5 && !differ; i++) {
-        const int64_t worker = leafd_id(leafd_start(.db = db_new(_i)), SNOWFLAKE) >> 12 & 1023;
+        const int64_t worker = snowflake_worker(leafd_id(leafd_start(.db = db_new(_i)), SNOWFLAKE));
         differ = first >= 0 && worker != first;
         first = worker;
     }

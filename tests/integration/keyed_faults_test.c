@@ -23,8 +23,7 @@ static struct db *new_store(int kind)
 static struct reply outwait_hold(const struct leafd *node, const char *path, const char *header)
 {
     struct reply reply;
-    WAIT_UNTIL((reply = fetch(.url = textf("%s%s", node->url, path), .headers = ARGS(header)),
-                strstr(reply.body, "within") == NULL));
+    WAIT_UNTIL((reply = leafd_get_with(node, path, header), strstr(reply.body, "within") == NULL));
     return reply;
 }
 

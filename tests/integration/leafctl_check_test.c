@@ -9,9 +9,8 @@ static const char *findings(struct outcome outcome, int status)
     size_t index;
     json_t *finding, *all = json_of_output(outcome.output);
     json_array_foreach (all, index, finding) {
-        lines = textf("%s%s %s: %s\n", lines, json_string_value(json_object_get(finding, "result")),
-                      json_string_value(json_object_get(finding, "subject")),
-                      json_string_value(json_object_get(finding, "message")));
+        lines = textf("%s%s %s: %s\n", lines, json_text(finding, "result"),
+                      json_text(finding, "subject"), json_text(finding, "message"));
     }
     return lines;
 }

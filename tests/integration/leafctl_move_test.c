@@ -74,10 +74,8 @@ TEST_EACH(a_node_that_still_runs_on_the_source_repeats_nothing_of_the_targets, D
     history_take(history, old, paths[2]);
     assert_unique(history);
 
-    const char *key = "SELECT value FROM leaf_meta WHERE name = 'opaque_key'";
-    ck_assert_str_eq(db_text(target, "%s", key), db_text(source, "%s", key));
-    const char *identity = "SELECT value FROM leaf_meta WHERE name = 'identity'";
-    ck_assert_str_ne(db_text(target, "%s", identity), db_text(source, "%s", identity));
+    ck_assert_str_eq(db_meta(target, "opaque_key"), db_meta(source, "opaque_key"));
+    ck_assert_str_ne(db_meta(target, "identity"), db_meta(source, "identity"));
     assert_contains(leafctl_ok(target, "tag", "list"), "订单  1       100   0           kept");
     assert_contains(leafd_refusal(.db = source), "moved");
     assert_failed(leafctl(source, "tag", "add", "late"), 1, "moved");
@@ -135,15 +133,7 @@ TEST_EACH(a_database_is_not_sealed_unasked_or_for_itself, DB_SERVERS)
 static bool kill_move_at(struct db *source, struct db *target, enum proxy_fault fault, int step)
 {
     proxy_trap(target->proxy, fault, "", step);
-    struct process *mover = leafctl_spawn(source, ARGS("move", target->url));
-    WAIT_UNTIL(proxy_trapped(target->proxy) != NULL || !process_running(mover));
-    if (proxy_trapped(target->proxy) == NULL) {
-        assert_succeeded(process_finish(mover));
-        return false;
-    }
-    process_kill(mover);
-    proxy_cut(target->proxy);
-    return true;
+    return leafctl_kill_at_trap(leafctl_spawn(source, ARGS("move", target->url)), target->proxy);
 }
 
 TEST_EACH(a_kill_at_any_step_leaves_one_writer_at_most_and_a_rerun_finishes, 2 * DB_SERVERS)
@@ -226,7 +216,7 @@ TEST_EACH(a_store_is_moved_to_one_database_only, DB_SERVERS)
     struct db *source = used_store(), *first = db_new(_i), *second = db_new(_i);
     leafctl_ok(source, "move", first->url);
     assert_failed(leafctl(source, "move", second->url), 1, first->name);
-    assert_lacks(db_text(source, "SELECT value FROM leaf_meta WHERE name = 'sealed'"), "@");
+    assert_lacks(db_meta(source, "sealed"), "@");
 }
 
 TEST(a_missing_source_is_refused_and_not_made)

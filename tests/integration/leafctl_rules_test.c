@@ -7,7 +7,7 @@
 
 static const char *text_at(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_text(object, key);
     return text != NULL ? text : "(null)";
 }
 
@@ -224,9 +224,7 @@ TEST_EACH(check_names_each_rule_that_is_bad_edited_or_astray, DB_KINDS)
 
 static const char *sale(const struct leafd *node, const char *rest, int number)
 {
-    return fetch(.url = textf("%s/api/id/%s", node->url, rest),
-                 .headers = ARGS(textf("Idempotency-Key: sale-%d", number)))
-        .body;
+    return leafd_get_once(node, textf("/api/id/%s", rest), textf("sale-%d", number)).body;
 }
 
 TEST_EACH(a_move_carries_rules_fixed_parts_counters_and_receipts, DB_SERVERS)

@@ -18,11 +18,6 @@ static int64_t tag_count(struct db *db)
     return db_number(db, "SELECT count(*) FROM leaf_alloc");
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 TEST(help_and_version_need_no_store)
 {
     const char *help = leafctl_ok(NULL, "--help");
@@ -263,7 +258,7 @@ TEST_EACH(a_worker_is_listed_as_held_until_its_node_stops, DB_KINDS)
     json_t *worker = json_array_get(leafctl_json(db, "worker", "list"), 0);
     ck_assert_int_eq(json_integer_value(json_object_get(worker, "worker")), 1023);
     ck_assert(json_is_true(json_object_get(worker, "held")));
-    assert_contains(text_at(worker, "holder"), textf("pid %d", node->process->pid));
+    assert_contains(json_text(worker, "holder"), textf("pid %d", node->process->pid));
     leafd_stop(node);
     WAIT_UNTIL(strstr(leafctl_ok(db, "worker", "list"), "1023    false") != NULL);
 }

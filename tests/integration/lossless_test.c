@@ -121,8 +121,7 @@ TEST_EACH(a_database_dumped_with_its_nodes_stopped_goes_on_elsewhere_with_no_gap
 TEST(an_embedded_store_that_is_copied_after_a_clean_stop_leaves_no_gap)
 {
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_EMBEDDED);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(DB_EMBEDDED);
     leafd_stop(issued_take(issued, leafd_start(.db = db)));
     const char *copy = temp_path("copy");
     assert_succeeded(process_run(ARGS("cp", "-a", db->data_dir, copy)));

@@ -16,7 +16,7 @@ static json_t *listed(const struct db *db, const struct leafd *node)
     json_t *rows = leafctl_json(db, "node", "list");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        if (strstr(json_string_value(json_object_get(row, "listeners")), node->url)) {
+        if (strstr(json_text(row, "listeners"), node->url)) {
             return row;
         }
     }
@@ -25,7 +25,7 @@ static json_t *listed(const struct db *db, const struct leafd *node)
 
 static const char *field(const struct db *db, const struct leafd *node, const char *name)
 {
-    return json_string_value(json_object_get(listed(db, node), name));
+    return json_text(listed(db, node), name);
 }
 
 /* Borrows as much of the future as the node lends, so that a careless successor would repeat it. */
@@ -43,7 +43,7 @@ TEST_EACH(a_node_is_listed_while_it_runs_and_for_a_day_after, DB_SERVERS)
 {
     struct db *db = db_new(_i);
     struct leafd *pinned = leafd_start(.db = db, .args = PINNED), *leased = leafd_start(.db = db);
-    const int64_t worker = leafd_id(leased, SNOWFLAKE) >> 12 & 1023;
+    const int64_t worker = snowflake_worker(leafd_id(leased, SNOWFLAKE));
     WAIT_UNTIL(json_integer_value(json_object_get(listed(db, leased), "worker")) == worker);
     WAIT_UNTIL(json_integer_value(json_object_get(listed(db, pinned), "worker")) == 7);
     char host[256] = "";
@@ -210,8 +210,7 @@ TEST_EACH(a_killed_leased_nodes_replacement_serves_with_no_hold_and_no_skip, 2 *
 {
     const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = db_new(kind);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(kind);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     leafd_kill(node);
     const int64_t next = db_max_id(db, "orders");

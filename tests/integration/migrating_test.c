@@ -156,7 +156,7 @@ TEST(leaf_is_replaced_server_by_server_and_brought_back)
     ck_assert_str_eq(run_block(guide, 0), "0000000017\n");
     assert_contains(run_block(guide, 1), "orders.eu");
     struct leafd *node = serve_block(guide, 2);
-    ck_assert_int_ge(leafd_id(node, "/api/snowflake/get/x") >> 12 & 1023, 512);
+    ck_assert_int_ge(snowflake_worker(leafd_id(node, "/api/snowflake/get/x")), 512);
 
     struct load *load =
         load_start(.nodes = NODES(node), .path = "/api/segment/get/users", .clients = 4);

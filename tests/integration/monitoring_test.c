@@ -54,7 +54,7 @@ TEST(metrics_count_what_happened_and_pass_promtool)
     leafd_get(node, "/api/segment/get/orders?count=7");
     leafd_get(node, "/api/opaque/get/orders?count=2&digits=8");
     int64_t worker =
-        strtoll(leafd_get(node, "/api/snowflake/get?count=3").body, NULL, 10) >> 12 & 1023;
+        snowflake_worker(strtoll(leafd_get(node, "/api/snowflake/get?count=3").body, NULL, 10));
     leafd_id(node, "/api/segment/get/%s", url_escape(odd));
     assert_refused(leafd_get(node, "/api/segment/get/mistyped"), 404, "unknown_tag");
 
@@ -372,7 +372,7 @@ TEST(the_leafctl_line_takes_no_secret_from_flags_or_the_environment)
         leafd_wait_listening(leafd_spawn(.args = ARGS("--db-url", url, "--db-user", "o'neil"),
                                          .env = ARGS("LEAF_DB_PASSWORD=hunter2")));
     json_t *line = field(status_of(node, ""), "node", "leafctl");
-    const char *command = json_string_value(json_object_get(line, "command"));
+    const char *command = json_text(line, "command");
     assert_contains(command, "LEAF_DB_PASSWORD=\"${LEAF_DB_PASSWORD:?}\" /");
     assert_contains(command, textf("/leafctl --db-url %s --db-user 'o'\\''neil' ", url));
     assert_lacks(command, "hunter2");
@@ -388,10 +388,10 @@ TEST_EACH(the_nodes_and_the_identity_of_a_database_are_shown_even_with_tags_off,
     WAIT_UNTIL(json_array_size(json_object_get(status_of(node, ""), "nodes")) == 2);
     json_t *status = status_of(node, ""),
            *self = json_array_get(json_object_get(status, "nodes"), 0);
-    ck_assert_str_eq(json_string_value(json_object_get(self, "state")), "running");
-    ck_assert_str_eq(json_string_value(json_object_get(self, "version")), leaf_version());
+    ck_assert_str_eq(json_text(self, "state"), "running");
+    ck_assert_str_eq(json_text(self, "version"), leaf_version());
 
-    const char *identity = db_text(db, "SELECT value FROM leaf_meta WHERE name = 'identity'");
+    const char *identity = db_meta(db, "identity");
     ck_assert_str_eq(json_string_value(field(status, "store", "identity")), identity);
     ck_assert_int_eq(leafd_metric(node, textf("leaf_store_info{identity=\"%s\"}", identity)), 1);
     ck_assert_int_eq(leafd_metric(node, "leaf_store_nodes{state=\"stopped\"}"), 1);

@@ -18,12 +18,6 @@ static void set_clock(const char *utc)
     fake_clock_set(timegm(&parts) * 1000 - unix_ms());
 }
 
-static struct reply once(const struct leafd *node, const char *path, const char *key)
-{
-    return fetch(.url = textf("%s%s", node->url, path),
-                 .headers = ARGS(textf("Idempotency-Key: %s", key)));
-}
-
 TEST_EACH(the_day_changes_at_midnight_in_the_tags_zone, DB_KINDS)
 {
     static const char *const moments[][2] = {
@@ -61,12 +55,12 @@ TEST_EACH(nodes_that_disagree_about_the_date_repeat_nothing, DB_KINDS)
         ck_assert_str_eq(leafd_get(ahead, "/api/id/so").body, textf("20400105-%d", number));
         ck_assert_str_eq(leafd_get(behind, "/api/id/so").body, textf("20400104-%d", number));
     }
-    ck_assert_str_eq(once(behind, "/api/id/so", "sale").body, "20400104-4");
-    ck_assert_str_eq(once(ahead, "/api/id/so", "sale").body, "20400104-4");
+    ck_assert_str_eq(leafd_get_once(behind, "/api/id/so", "sale").body, "20400104-4");
+    ck_assert_str_eq(leafd_get_once(ahead, "/api/id/so", "sale").body, "20400104-4");
     ck_assert_str_eq(leafd_get(ahead, "/api/id/so?date=2040-01-04").body, "20400104-5");
 
     set_clock("2040-01-04 16:00:01");
-    ck_assert_str_eq(once(behind, "/api/id/so", "sale").body, "20400104-4");
+    ck_assert_str_eq(leafd_get_once(behind, "/api/id/so", "sale").body, "20400104-4");
     ck_assert_str_eq(leafd_get(behind, "/api/id/so").body, "20400105-4");
 }
 
@@ -84,14 +78,14 @@ TEST_EACH(a_repeat_gets_the_same_ids_from_any_node_and_takes_nothing, DB_KINDS)
     };
     for (size_t i = 0; i < LENGTH(ways); i++) {
         const char *two = textf("%scount=2", ways[i][0]);
-        ck_assert_str_eq(once(first, two, "sale").body, ways[i][1]);
-        ck_assert_str_eq(once(second, two, "sale").body, ways[i][1]);
-        ck_assert_str_eq(once(first, two, "sale").body, ways[i][1]);
-        assert_refused(once(second, ways[i][0], "sale"), 422, "mismatch");
-        ck_assert_str_eq(once(second, ways[i][0], "Sale").body, ways[i][2]);
+        ck_assert_str_eq(leafd_get_once(first, two, "sale").body, ways[i][1]);
+        ck_assert_str_eq(leafd_get_once(second, two, "sale").body, ways[i][1]);
+        ck_assert_str_eq(leafd_get_once(first, two, "sale").body, ways[i][1]);
+        assert_refused(leafd_get_once(second, ways[i][0], "sale"), 422, "mismatch");
+        ck_assert_str_eq(leafd_get_once(second, ways[i][0], "Sale").body, ways[i][2]);
     }
-    assert_refused(once(first, "/api/id/keyed?key=b&count=2", "sale"), 422, "mismatch");
-    ck_assert_str_eq(once(first, "/api/id/keyed?key=a&count=2&format=json", "sale").body,
+    assert_refused(leafd_get_once(first, "/api/id/keyed?key=b&count=2", "sale"), 422, "mismatch");
+    ck_assert_str_eq(leafd_get_once(first, "/api/id/keyed?key=a&count=2&format=json", "sale").body,
                      "{\"ids\":[\"1\",\"2\"]}");
     ck_assert_int_eq(leafd_id(first, "/api/id/keyed?key=b"), 1);
 }
@@ -99,8 +93,8 @@ TEST_EACH(a_repeat_gets_the_same_ids_from_any_node_and_takes_nothing, DB_KINDS)
 TEST_EACH(a_repeat_for_another_date_is_refused, DB_KINDS)
 {
     struct leafd *node = leafd_start(.db = store_with_daily_tag(_i, "UTC"));
-    ck_assert_str_eq(once(node, "/api/id/so?date=2026-12-31", "sale").body, "20261231-1");
-    assert_refused(once(node, "/api/id/so?date=2026-12-30", "sale"), 422, "mismatch");
+    ck_assert_str_eq(leafd_get_once(node, "/api/id/so?date=2026-12-31", "sale").body, "20261231-1");
+    assert_refused(leafd_get_once(node, "/api/id/so?date=2026-12-30", "sale"), 422, "mismatch");
     ck_assert_str_eq(leafd_get(node, "/api/id/so?date=2026-12-30").body, "20261230-1");
 }
 
@@ -112,9 +106,9 @@ TEST_EACH(the_last_id_can_be_asked_for_again, DB_KINDS)
     struct leafd *node = leafd_start(.db = db);
     const char *const *paths = ARGS("/api/id/one", "/api/id/each?key=a");
     for (size_t i = 0; paths[i]; i++) {
-        ck_assert_str_eq(once(node, paths[i], "sale").body, "1");
-        assert_refused(once(node, paths[i], "another"), 409, "exhausted");
-        ck_assert_str_eq(once(node, paths[i], "sale").body, "1");
+        ck_assert_str_eq(leafd_get_once(node, paths[i], "sale").body, "1");
+        assert_refused(leafd_get_once(node, paths[i], "another"), 409, "exhausted");
+        ck_assert_str_eq(leafd_get_once(node, paths[i], "sale").body, "1");
     }
 }
 
@@ -144,8 +138,8 @@ TEST(other_modes_ignore_an_idempotency_key)
         ARGS("/api/id/t", "/api/segment/get/t", "/api/opaque/get/t", "/api/snowflake/get");
     const char *too_long = text_repeat("k", 300);
     for (size_t i = 0; paths[i]; i++) {
-        const int64_t first = reply_id(once(node, paths[i], "sale"));
-        ck_assert_int_ne(reply_id(once(node, paths[i], "sale")), first);
-        ck_assert_int_ne(reply_id(once(node, paths[i], too_long)), first);
+        const int64_t first = reply_id(leafd_get_once(node, paths[i], "sale"));
+        ck_assert_int_ne(reply_id(leafd_get_once(node, paths[i], "sale")), first);
+        ck_assert_int_ne(reply_id(leafd_get_once(node, paths[i], too_long)), first);
     }
 }

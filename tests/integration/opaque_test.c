@@ -4,16 +4,9 @@
 #define GET "/api/opaque/get/orders"
 #define KEY_ROW " leaf_meta WHERE name = 'opaque_key'"
 
-static struct db *store_with_orders(int kind)
-{
-    struct db *db = db_new(kind);
-    db_add_tag(db, "orders", 1, 100);
-    return db;
-}
-
 TEST_EACH(every_width_gives_exactly_that_many_digits, DB_KINDS)
 {
-    struct leafd *node = leafd_start(.db = store_with_orders(_i));
+    struct leafd *node = leafd_start(.db = db_with_orders(_i));
     ck_assert_uint_eq(leafd_get(node, GET).size, 15);
     int64_t smallest = 10000000;
     for (int digits = 8; digits <= 18; digits++, smallest *= 10) {
@@ -32,7 +25,7 @@ TEST_EACH(every_width_gives_exactly_that_many_digits, DB_KINDS)
 /* Under different keys, this many IDs of 8 digits would collide a dozen times or more. */
 TEST_EACH(nodes_and_restarts_agree_on_the_mapping, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *first = leafd_start(.db = db);
     struct leafd *second = leafd_start(.db = db);
     const char *path = GET "?digits=8&count=10000";
@@ -47,12 +40,12 @@ TEST_EACH(nodes_and_restarts_agree_on_the_mapping, DB_KINDS)
 
 TEST_EACH(ids_show_no_order_and_differ_between_tags_and_stores, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     db_add_tag(db, "users", 1, 100);
     struct leafd *node = leafd_start(.db = db);
     int64_t previous = leafd_id(node, GET);
     ck_assert_int_ne(previous, leafd_id(node, "/api/opaque/get/users"));
-    ck_assert_int_ne(previous, leafd_id(leafd_start(.db = store_with_orders(_i)), GET));
+    ck_assert_int_ne(previous, leafd_id(leafd_start(.db = db_with_orders(_i)), GET));
     int rises = 0;
     for (int i = 0; i < 200; i++) {
         int64_t id = leafd_id(node, GET);
@@ -65,7 +58,7 @@ TEST_EACH(ids_show_no_order_and_differ_between_tags_and_stores, DB_KINDS)
 
 TEST_EACH(a_used_up_width_is_exhausted_and_the_next_is_not, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     db_run(db, "INSERT INTO leaf_mark (biz_tag, digits, high_water) VALUES ('orders', 8, %d)",
            90000000 + 1 - 3);
     struct leafd *node = leafd_start(.db = db);
@@ -88,7 +81,7 @@ TEST_EACH(a_width_that_plain_ids_have_reached_is_exhausted, DB_KINDS)
 
 TEST_EACH(a_running_node_puts_back_a_key_that_the_store_forgot, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     leafd_id(leafd_start(.db = db), GET);
     const char *key = db_text(db, "SELECT value FROM" KEY_ROW);
     db_run(db, "DELETE FROM" KEY_ROW);
@@ -98,7 +91,7 @@ TEST_EACH(a_running_node_puts_back_a_key_that_the_store_forgot, DB_KINDS)
 
 TEST_EACH(a_restarted_node_puts_back_a_key_that_the_store_forgot, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, GET);
     leafd_kill(node);
@@ -115,7 +108,7 @@ static void store_key(struct db *db, const char *key)
 
 TEST_EACH(a_different_key_in_the_store_stops_opaque_ids_alone, DB_KINDS)
 {
-    struct db *db = store_with_orders(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *node = leafd_start(.db = db, .args = ARGS("--timeout=1s"));
     WAIT_UNTIL(leafd_get(node, GET).status == 200);
     const char *key = db_text(db, "SELECT value FROM" KEY_ROW);

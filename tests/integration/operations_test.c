@@ -32,8 +32,7 @@ static void restore(struct db *db, const char *backup)
 TEST_EACH(a_backup_restored_and_skipped_past_repeats_no_id, DB_KINDS)
 {
     struct issued issued = {history_new(), history_new(), history_new()};
-    struct db *db = db_new(_i);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(_i);
     serve_and_stop(issued, leafd_start(.db = db));
     const char *backup = dump_take(db);
     int64_t backed_up = db_max_id(db, "orders");

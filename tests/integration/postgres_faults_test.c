@@ -110,8 +110,7 @@ TEST(a_list_of_hosts_leads_to_the_writer_and_a_promotion_repeats_nothing)
 TEST(a_node_writes_nothing_until_pg_restore_has_added_the_keys)
 {
     const struct issued issued = issued_new();
-    struct db *db = db_new(DB_POSTGRES);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(DB_POSTGRES);
     struct leafd *node = issued_take(issued, leafd_start(.db = db, .args = ARGS("--timeout=2s")));
     const char *dump = temp_path("dump"), *url = dump_postgres_url(db),
                *site = db_text(db, ASK_SITE);

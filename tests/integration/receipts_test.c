@@ -20,12 +20,6 @@ static struct db *with_tags(struct db *db)
     return db;
 }
 
-static struct reply ask(const char *url, const char *path, const char *key)
-{
-    return fetch(.url = textf("%s%s", url, path),
-                 .headers = ARGS(textf("Idempotency-Key: %s", key)));
-}
-
 static int64_t number_of(struct reply reply)
 {
     ck_assert_msg(reply.status == 200, "status %d: %s", reply.status, reply.body);
@@ -110,9 +104,10 @@ static void assert_one_to_n(const struct shop *shop, size_t counter, const struc
     }
     assert_gapless(history);
     ck_assert_int_eq(history->lowest, 1);
-    ck_assert_int_eq(number_of(ask(node->url, paths[counter], "sale-0")),
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[counter], "sale-0")),
                      shop->numbers[counter][0]);
-    ck_assert_int_eq(number_of(ask(node->url, paths[counter], "last")), shop->sales[counter] + 1);
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[counter], "last")),
+                     shop->sales[counter] + 1);
 }
 
 TEST_EACH(callers_who_retry_through_kills_cuts_and_a_crash_end_with_one_to_n, DB_KINDS)
@@ -162,12 +157,12 @@ TEST_EACH(a_commit_whose_answer_is_lost_is_found_by_its_receipt, DB_SERVERS)
     struct db *db = with_tags(db_behind_proxy(db_new(_i)));
     struct leafd *node = leafd_start(.db = db);
     for (size_t i = 0; i < LENGTH(paths); i++) {
-        ck_assert_int_eq(number_of(ask(node->url, paths[i], "first")), 1);
+        ck_assert_int_eq(number_of(leafd_get_once(node, paths[i], "first")), 1);
         proxy_trap(db->proxy, PROXY_CUT_AFTER, db_tag_as_sent(db, "second"), 0);
-        ck_assert_int_eq(number_of(ask(node->url, paths[i], "second")), 2);
+        ck_assert_int_eq(number_of(leafd_get_once(node, paths[i], "second")), 2);
         ck_assert_ptr_nonnull(proxy_trapped(db->proxy));
 
-        ck_assert_int_eq(number_of(ask(node->url, paths[i], textf("third%zu", i))), 3);
+        ck_assert_int_eq(number_of(leafd_get_once(node, paths[i], textf("third%zu", i))), 3);
         ck_assert_uint_eq(proxy_statements(db->proxy, db_tag_as_sent(db, textf("third%zu", i))), 1);
     }
 }
@@ -176,13 +171,13 @@ TEST_EACH(receipts_expire_after_a_day, DB_KINDS)
 {
     struct db *db = with_tags(db_new(_i));
     struct leafd *node = leafd_start(.db = db);
-    ck_assert_int_eq(number_of(ask(node->url, paths[1], "old")), 1);
-    ck_assert_int_eq(number_of(ask(node->url, paths[1], "young")), 2);
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[1], "old")), 1);
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[1], "young")), 2);
     leafd_stop(node);
     db_run(db, "UPDATE leaf_receipt SET made_ms = made_ms - "
                "CASE first_id WHEN 1 THEN 86460000 ELSE 86100000 END");
     node = leafd_start_again(node);
     WAIT_UNTIL(db_number(db, "SELECT COUNT(*) FROM leaf_receipt") < 2);
-    ck_assert_int_eq(number_of(ask(node->url, paths[1], "young")), 2);
-    ck_assert_int_eq(number_of(ask(node->url, paths[1], "old")), 3);
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[1], "young")), 2);
+    ck_assert_int_eq(number_of(leafd_get_once(node, paths[1], "old")), 3);
 }

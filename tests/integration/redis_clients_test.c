@@ -6,8 +6,7 @@ static const char *start_for_port(const char *const *args)
     struct db *db = db_new(DB_EMBEDDED);
     db_add_tag(db, "orders", 1, 1000);
     leafctl_ok(db, "tag", "add", "order:", "--keyed");
-    struct leafd *node =
-        leafd_start(.db = db, .args = args_join(ARGS("--redis-listen", "127.0.0.1:0"), args));
+    struct leafd *node = leafd_start(.db = db, .args = args_join(ARGS(WITH_REDIS), args));
     return textf("%d", leafd_port(node, "redis://"));
 }
 

@@ -2,8 +2,6 @@
 #include "tests/support/leafctl.h"
 #include "tests/support/redis.h"
 
-#define START(store, ...) \
-    leafd_start(.db = (store), .args = ARGS("--redis-listen", "127.0.0.1:0", __VA_ARGS__))
 #define PATIENT "--timeout", "30s"
 
 static struct db *with_orders(int kind)

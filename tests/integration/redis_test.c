@@ -3,8 +3,6 @@
 
 #include <sys/socket.h>
 
-#define START(store, ...) \
-    leafd_start(.db = (store), .args = ARGS("--redis-listen", "127.0.0.1:0", __VA_ARGS__))
 #define ONE_THREAD "--threads", "1"
 
 static struct db *with_tags(int kind)
@@ -422,9 +420,9 @@ TEST(callers_that_hang_up_while_parked_or_fall_silent_leave_nothing_behind)
 
 TEST(a_caller_beyond_the_connection_limit_is_told_so)
 {
-    struct leafd *node = leafd_spawn(.db = with_tags(DB_EMBEDDED),
-                                     .args = ARGS("--redis-listen", "127.0.0.1:0",
-                                                  "--limit-connections", "1", ONE_THREAD));
+    struct leafd *node =
+        leafd_spawn(.db = with_tags(DB_EMBEDDED),
+                    .args = ARGS(WITH_REDIS, "--limit-connections", "1", ONE_THREAD));
     assert_answer(dial(node), "PING\n", "+PONG\r\n");
     ck_assert_str_eq(wire_read_to_end(dial(node)), "-OVERLOADED max number of clients reached\r\n");
 }

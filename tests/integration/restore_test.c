@@ -6,17 +6,10 @@
 
 #define LOSS "has lost"
 
-static struct db *new_store(int kind)
-{
-    struct db *db = db_new(kind);
-    db_add_tag(db, "orders", 1, 100);
-    return db;
-}
-
 TEST_EACH(a_node_that_is_new_to_the_tag_asks_first_and_repeats_nothing, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *knower = leafd_start(.db = db), *novice = leafd_start(.db = db);
     const char *dump = dump_take(db);
     issued_take(issued, knower);
@@ -34,7 +27,7 @@ TEST_EACH(a_node_that_is_new_to_the_tag_asks_first_and_repeats_nothing, DB_SERVE
 TEST_EACH(a_node_that_the_dump_does_not_list_is_awaited_too, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i);
+    struct db *db = db_with_orders(_i);
     leafd_stop(leafd_start(.db = db));
     const char *dump = dump_take(db);
     struct leafd *knower = issued_take(issued, leafd_start(.db = db));
@@ -47,7 +40,7 @@ TEST_EACH(a_node_that_the_dump_does_not_list_is_awaited_too, DB_SERVERS)
 TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2 * DB_SERVERS)
 {
     const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
-    struct db *db = new_store(kind);
+    struct db *db = db_with_orders(kind);
     const char *const *args = ARGS("--segment-step-max=100");
     struct leafd *const *nodes =
         NODES(leafd_start(.db = db, .args = args), leafd_start(.db = db, .args = args));
@@ -75,7 +68,7 @@ TEST_EACH(dumps_restored_under_load_load_whole_and_repeat_nothing, 2 * DB_SERVER
 TEST_EACH(a_folder_alone_repairs_a_restore, 2 * DB_KINDS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i % DB_KINDS);
+    struct db *db = db_with_orders(_i % DB_KINDS);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db);
     issued_take(issued, node);
@@ -106,7 +99,7 @@ TEST_EACH(a_tag_that_the_dump_lacks_goes_on_above_its_ids_when_it_is_added_again
 TEST_EACH(a_database_that_is_dropped_and_made_again_under_a_node_repeats_nothing, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db);
     issued_take(issued, node);
@@ -120,7 +113,7 @@ TEST_EACH(a_database_that_is_dropped_and_made_again_under_a_node_repeats_nothing
 TEST_EACH(folders_that_return_after_a_resume_cost_no_second_skip, DB_SERVERS)
 {
     const struct issued issued = issued_new();
-    struct db *db = new_store(_i);
+    struct db *db = db_with_orders(_i);
     struct leafd *nodes[] = {leafd_start(.db = db), leafd_start(.db = db)};
     const char *dump = dump_take(db);
     for (size_t i = 0; i < LENGTH(nodes); i++) {

@@ -11,8 +11,7 @@
 
 static struct db *restored_from_last_night(int kind, struct issued issued, int rounds_lost)
 {
-    struct db *db = db_new(kind);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(kind);
     db_add_tag(db, "coupons", 1, 100);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     leafd_id(node, COUPON);
@@ -62,8 +61,7 @@ TEST_EACH(a_store_resumed_before_any_node_starts_needs_no_hold, DB_KINDS)
 
 TEST_EACH(the_estimate_is_ten_times_what_the_recorded_rate_would_have_used, DB_SERVERS)
 {
-    struct db *db = db_new(_i);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(_i);
     struct leafd *node = leafd_start(.db = db);
     WAIT_UNTIL(leafd_get(node, SEQUENCE "?count=10000").status == 200 &&
                db_number(db, "SELECT COUNT(*) FROM leaf_rate WHERE per_second >= 10000") > 0);
@@ -147,8 +145,7 @@ TEST_EACH(tag_skip_ends_the_doubt_for_its_tag_alone, DB_KINDS)
 
 TEST_EACH(tag_skip_uses_up_no_opaque_width_unless_that_is_confirmed, DB_KINDS)
 {
-    struct db *db = db_new(_i);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(_i);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, OPAQUE "?digits=9");
     leafd_stop(node);
@@ -174,8 +171,7 @@ TEST_EACH(a_width_first_used_after_the_backup_is_skipped_too_even_across_a_move,
 {
     const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     struct history *history = history_new();
-    struct db *db = db_new(DB_EMBEDDED);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(DB_EMBEDDED);
     struct leafd *node = leafd_start(.db = db);
     leafd_id(node, OPAQUE);
     const char *dump = dump_take(db);
@@ -198,8 +194,7 @@ TEST_EACH(a_folder_that_has_lost_its_floors_does_not_answer_for_its_node, 2 * DB
 {
     const int kind = _i % DB_SERVERS, variant = _i / DB_SERVERS;
     const struct issued issued = issued_new();
-    struct db *db = db_new(kind);
-    db_add_tag(db, "orders", 1, 100);
+    struct db *db = db_with_orders(kind);
     struct leafd *node = issued_take(issued, leafd_start(.db = db));
     const char *dump = dump_take(db), *folder = node->options.data_dir;
     leafd_stop(issued_take(issued, node));

@@ -16,8 +16,7 @@ static struct leafd *node_with_tokens(const char *file)
 
 static struct reply get_as(const struct leafd *node, const char *token, const char *path)
 {
-    return fetch(.url = textf("%s%s", node->url, path),
-                 .headers = ARGS(textf("Authorization: Bearer %s", token)));
+    return leafd_get_with(node, path, textf("Authorization: Bearer %s", token));
 }
 
 TEST(every_path_but_the_probes_needs_its_grant)

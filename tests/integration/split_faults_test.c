@@ -24,7 +24,7 @@ static const char *contents(struct db *db)
                                        "SUM(next_id) FROM leaf_counter", "COUNT(*) FROM leaf_rule",
                                        "SUM(reserved_until_ms) FROM leaf_worker"};
     const char *text =
-        textf("%s %s", meta_of(db, "opaque_key") ?: "", meta_of(db, "snowflake_layout") ?: "");
+        textf("%s %s", db_meta(db, "opaque_key") ?: "", db_meta(db, "snowflake_layout") ?: "");
     for (size_t i = 0; i < LENGTH(sums); i++) {
         text = textf("%s %s", text, db_text(db, "SELECT %s", sums[i]) ?: "");
     }
@@ -33,7 +33,7 @@ static const char *contents(struct db *db)
 
 static bool has_lanes(struct db *db, const char *lanes)
 {
-    return strcmp(meta_of(db, "lanes") ?: "", lanes) == 0;
+    return strcmp(db_meta(db, "lanes") ?: "", lanes) == 0;
 }
 
 static void assert_is_refused(struct db *source, struct outcome outcome, int status,
@@ -41,7 +41,7 @@ static void assert_is_refused(struct db *source, struct outcome outcome, int sta
 {
     assert_failed(outcome, status, cause);
     ck_assert(has_lanes(source, "") || has_lanes(source, "0-9"));
-    ck_assert_ptr_null(meta_of(source, "opaque_key"));
+    ck_assert_ptr_null(db_meta(source, "opaque_key"));
 }
 
 static int64_t table_count(struct db *db)
@@ -84,7 +84,7 @@ TEST_EACH(a_wrong_url_list_or_target_changes_nothing, DB_SERVERS)
     proxy_set(far->proxy, PROXY_DOWN);
     assert_is_refused(source, try_split(source, far, "5-9"), 3, "the target: ");
     ck_assert_int_eq(table_count(target), 0);
-    ck_assert_ptr_null(meta_of(busy, "lanes"));
+    ck_assert_ptr_null(db_meta(busy, "lanes"));
 }
 
 TEST(a_split_that_would_strand_a_pin_a_store_or_a_tag_is_refused)
@@ -122,14 +122,7 @@ static bool kill_split_at(struct db *source, struct db *target, struct proxy *pr
     proxy_trap(proxy, PROXY_HOLD_AFTER, text, step);
     struct process *tool =
         leafctl_spawn(source, ARGS("store", "split", target->url, "--lanes", "5-9", "--yes"));
-    WAIT_UNTIL(proxy_trapped(proxy) != NULL || !process_running(tool));
-    if (proxy_trapped(proxy) == NULL) {
-        assert_succeeded(process_finish(tool));
-        return false;
-    }
-    process_kill(tool);
-    proxy_cut(proxy);
-    return true;
+    return leafctl_kill_at_trap(tool, proxy);
 }
 
 /* Kills it after each request through the proxy that has `text`. True if a kill came between the
@@ -230,10 +223,10 @@ TEST_EACH(a_node_or_its_folder_keeps_a_restored_backup_from_taking_lanes_back, 2
     WAIT_UNTIL(history_try(history, node, "/api/sequence/get/t") != 0);
     assert_values_in("01234", history);
     assert_contains(process_log(node->process), "owned lanes 0-9 again");
-    ck_assert_str_eq(meta_of(source, "opaque_key"), meta_of(target, "opaque_key"));
+    ck_assert_str_eq(db_meta(source, "opaque_key"), db_meta(target, "opaque_key"));
     assert_contains(split(source, target, "5-9"), "tags: 0");
     leafctl_ok(source, "store", "resume", "--nothing-lost");
-    assert_failed(try_split(source, db_new(DB_MYSQL), "5-9"), 1, meta_of(target, "identity"));
+    assert_failed(try_split(source, db_new(DB_MYSQL), "5-9"), 1, db_meta(target, "identity"));
 }
 
 TEST_EACH(a_rerun_gives_up_the_lanes_of_a_backup_that_nobody_remembers_better, DB_SERVERS)
@@ -247,7 +240,7 @@ TEST_EACH(a_rerun_gives_up_the_lanes_of_a_backup_that_nobody_remembers_better, D
 
     split(source, target, "5-9");
     ck_assert(has_lanes(source, "0-4"));
-    ck_assert_str_eq(meta_of(source, "opaque_key"), meta_of(target, "opaque_key"));
+    ck_assert_str_eq(db_meta(source, "opaque_key"), db_meta(target, "opaque_key"));
     ck_assert_int_eq(leafd_id(theirs, "/api/sequence/get/t"), 5000900);
     ck_assert_int_eq(leafd_id(leafd_start(.db = source), "/api/sequence/get/t"), 10000000);
 }

@@ -72,7 +72,7 @@ static int64_t incrby(struct leafd *node, const char *key, int64_t count)
     return strtoll(answer + 1, NULL, 10);
 }
 
-#define REDIS ARGS("--redis-listen", "127.0.0.1:0")
+#define REDIS ARGS(WITH_REDIS)
 
 static struct db *store_with_tags(int kind)
 {
@@ -90,7 +90,7 @@ TEST_EACH(a_split_under_load_fails_no_request_and_repeats_no_id, DB_KINDS)
     struct history *spaces[SPACES] = {NULL};
     const struct traffic old = start_traffic(NODES(a, b), 2);
     /* The node must leave its worker, unless that is in the one lane that cannot be given. */
-    const int64_t lane = (leafd_id(a, "/api/snowflake/get") >> 12 & 1023) % 10;
+    const int64_t lane = snowflake_worker(leafd_id(a, "/api/snowflake/get")) % 10;
     const bool odd = lane % 2 == 1;
     const char *given = odd ? "13579" : "2468", *kept = odd ? "02468" : "013579";
     assert_contains(split(source, target, odd ? "1,3,5,7,9" : "2,4,6,8"), "back up both");
@@ -177,7 +177,7 @@ TEST(a_store_tells_how_many_ids_its_own_lanes_have_left)
 
 static void assert_field(json_t *object, const char *name, const char *expected)
 {
-    ck_assert_pstr_eq(json_string_value(json_object_get(object, name)), expected);
+    ck_assert_pstr_eq(json_text(object, name), expected);
 }
 
 TEST(either_store_tells_which_an_id_came_from)
@@ -185,7 +185,7 @@ TEST(either_store_tells_which_an_id_came_from)
     struct db *source = db_new(DB_EMBEDDED), *target = db_new(DB_MYSQL);
     leafctl_ok(source, "tag", "add", "t");
     split(source, target, "5-9");
-    const char *ours = meta_of(source, "identity"), *theirs = meta_of(target, "identity");
+    const char *ours = db_meta(source, "identity"), *theirs = db_meta(target, "identity");
     ck_assert_str_ne(ours, theirs);
     assert_contains(
         leafctl_ok(source, "store", "show"),

@@ -47,8 +47,8 @@ TEST_EACH(a_cut_at_any_statement_of_a_first_start_is_survived, LENGTH(cuts) * DB
         int64_t id = leafd_id(node, "/api/snowflake/get");
         ck_assert_int_gt(db_number(db,
                                    "SELECT reserved_until_ms FROM leaf_worker WHERE worker = %d",
-                                   (int)(id >> 12 & 1023)),
-                         (id >> 22) + 1288834974657);
+                                   (int)snowflake_worker(id)),
+                         snowflake_unix_ms(id));
         leafd_stop(node);
         if (!proxy_trapped(fragile->proxy)) {
             ck_assert_int_gt(nth, 5);

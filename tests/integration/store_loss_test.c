@@ -15,7 +15,7 @@ TEST_EACH(a_node_leaves_a_read_only_primary_and_repairs_the_lagging_one_at_its_a
     db_add_tag(primary, "orders", 1, 100);
     db_add_tag(replica, "orders", 1, 100);
     db_run(replica, "UPDATE leaf_meta SET value = '%s' WHERE name = 'identity'",
-           db_text(primary, "SELECT value FROM leaf_meta WHERE name = 'identity'"));
+           db_meta(primary, "identity"));
     struct history *history = history_new();
     struct leafd *node = leafd_start(.db = primary, .args = ARGS("--timeout=1s"));
     WAIT_UNTIL(history_try(history, node, SEQUENCE "?count=500"));

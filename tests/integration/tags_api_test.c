@@ -23,7 +23,7 @@ static struct reply put(const struct leafd *node, const char *tag, const char *b
 
 static const char *field(struct reply reply, const char *name)
 {
-    return json_string_value(json_object_get(reply_json(reply), name));
+    return json_text(reply_json(reply), name);
 }
 
 TEST_EACH(a_tag_is_added_once_and_served_at_once, DB_KINDS)

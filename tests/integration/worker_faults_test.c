@@ -4,11 +4,6 @@
 #define GET "/api/snowflake/get"
 #define ITS_ROW " FROM leaf_worker WHERE worker = %" PRId64
 
-static int64_t worker_of(int64_t id)
-{
-    return id >> 12 & 1023;
-}
-
 static int64_t span_end_ms(struct db *db, int64_t worker)
 {
     return db_number(db, "SELECT reserved_until_ms" ITS_ROW, worker);
@@ -23,7 +18,7 @@ TEST_EACH(sixteen_identical_nodes_that_start_together_get_sixteen_workers, DB_KI
     }
     bool taken[1024] = {false};
     for (size_t i = 0; i < LENGTH(nodes); i++) {
-        int64_t worker = worker_of(leafd_id(leafd_wait_ready(nodes[i]), GET));
+        int64_t worker = snowflake_worker(leafd_id(leafd_wait_ready(nodes[i]), GET));
         ck_assert_int_ge(worker, 512);
         ck_assert(!taken[worker]);
         taken[worker] = true;
@@ -70,18 +65,18 @@ TEST_EACH(a_node_paused_past_its_span_leases_anew_and_frees_nothing_of_its_succe
     struct db *db = db_new(kind);
     struct history *history = history_new();
     struct leafd *first = leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=2s"));
-    const int64_t worker = worker_of(history_take(history, first, GET));
+    const int64_t worker = snowflake_worker(history_take(history, first, GET));
     process_pause(first->process);
     WAIT_UNTIL(span_end_ms(db, worker) < unix_ms() - 100);
 
     struct leafd *second = leafd_start(.db = db, .args = ARGS("--timeout=20s"));
-    ck_assert_int_eq(worker_of(history_take(history, second, GET)), worker);
+    ck_assert_int_eq(snowflake_worker(history_take(history, second, GET)), worker);
     int64_t token = db_number(db, "SELECT token" ITS_ROW, worker);
     int64_t end_ms = span_end_ms(db, worker);
 
     if (variant == 0) {
         process_signal(first->process, SIGCONT);
-        ck_assert_int_ne(worker_of(history_take(history, first, GET)), worker);
+        ck_assert_int_ne(snowflake_worker(history_take(history, first, GET)), worker);
         load_run(.history = history, .nodes = NODES(first, second), .path = GET "?count=4096",
                  .clients = 4, .requests = 10);
         leafd_stop(first);
@@ -102,13 +97,13 @@ TEST_EACH(a_node_cut_off_from_its_store_never_stamps_past_its_span, DB_SERVERS)
         leafd_start(.db = db, .args = ARGS("--snowflake-reserve-max=3s", "--timeout=300ms"));
     struct history *history = history_new();
     WAIT_UNTIL(history_try(history, node, GET));
-    const int64_t worker = worker_of(history->highest);
+    const int64_t worker = snowflake_worker(history->highest);
     /* Once a later end is stored, the node certainly knows of this one. */
     int64_t known_end_ms = span_end_ms(db, worker);
     WAIT_UNTIL(span_end_ms(db, worker) > known_end_ms);
     proxy_set(db->proxy, PROXY_DOWN);
     WAIT_UNTIL(!history_try(history, node, GET));
-    ck_assert_int_lt((history->highest >> 22) + 1288834974657, span_end_ms(db, worker));
+    ck_assert_int_lt(snowflake_unix_ms(history->highest), span_end_ms(db, worker));
     ck_assert_int_ge(unix_ms(), known_end_ms - 100);
 
     proxy_set(db->proxy, PROXY_OPEN);
@@ -120,30 +115,30 @@ TEST_EACH(a_forgotten_lease_is_written_back, DB_KINDS)
 {
     struct db *db = db_new(_i);
     struct leafd *node = leafd_start(.db = db);
-    const int64_t worker = worker_of(leafd_id(node, GET));
+    const int64_t worker = snowflake_worker(leafd_id(node, GET));
     int64_t end_ms = span_end_ms(db, worker);
     db_run(db, "DELETE FROM leaf_worker");
     WAIT_WITHIN(2000, db_text(db, "SELECT 1" ITS_ROW, worker));
     ck_assert_int_ge(span_end_ms(db, worker), end_ms);
-    ck_assert_int_eq(worker_of(leafd_id(node, GET)), worker);
-    ck_assert_int_ne(worker_of(leafd_id(leafd_start(.db = db), GET)), worker);
+    ck_assert_int_eq(snowflake_worker(leafd_id(node, GET)), worker);
+    ck_assert_int_ne(snowflake_worker(leafd_id(leafd_start(.db = db), GET)), worker);
 }
 
 TEST_EACH(a_forgotten_lease_that_another_node_took_is_given_up, DB_SERVERS)
 {
     struct db *db = db_new(_i);
     struct leafd *first = leafd_start(.db = db);
-    const int64_t before = leafd_id(first, GET), worker = worker_of(before);
+    const int64_t before = leafd_id(first, GET), worker = snowflake_worker(before);
     process_pause(first->process);
     db_run(db, "DELETE FROM leaf_worker");
     /* The pause may catch the first node with a lock, which lasts for 4 s. */
     struct leafd *second = leafd_start(.db = db, .args = ARGS("--timeout=10s"));
-    ck_assert_int_eq(worker_of(leafd_id(second, GET)), worker);
+    ck_assert_int_eq(snowflake_worker(leafd_id(second, GET)), worker);
 
     process_signal(first->process, SIGCONT);
-    WAIT_WITHIN(2000, worker_of(leafd_id(first, GET)) != worker);
+    WAIT_WITHIN(2000, snowflake_worker(leafd_id(first, GET)) != worker);
     ck_assert_int_gt(leafd_id(first, GET), before);
-    ck_assert_int_eq(worker_of(leafd_id(second, GET)), worker);
+    ck_assert_int_eq(snowflake_worker(leafd_id(second, GET)), worker);
 }
 
 TEST(a_worker_or_datacenter_that_does_not_fit_is_refused_at_start)

@@ -8,12 +8,6 @@ enum {
     SILENCE_MS = 2000 /* how long a node waits for a server, by default */
 };
 
-static struct reply ask_with_key(const struct leafd *node, const char *key)
-{
-    return fetch(.url = textf("%s" DOUBTFUL_PATH, node->url),
-                 .headers = ARGS(textf("Idempotency-Key: %s", key)));
-}
-
 /* Until the primary dies. */
 static void keep_cancelling_waits(void)
 {
@@ -33,24 +27,24 @@ TEST(a_commit_whose_wait_for_the_standby_was_cancelled_is_never_served)
     /* A tag of its own, since one whose batch repeats an idempotency key needs a second commit. */
     cluster_do("leafctl", "tag", "add", "doubtful", "--keyed");
     start_traffic(cluster);
-    ck_assert_int_eq(reply_id(ask_with_key(&nodes[0], "before")), 1);
+    ck_assert_int_eq(reply_id(leafd_get_once(&nodes[0], DOUBTFUL_PATH, "before")), 1);
     keep_cancelling_waits();
     cluster_do("cut-replicas");
     for (int tries = 0; cluster_number(COUNT_RECEIPTS) == 0; tries++) {
         ck_assert_int_lt(tries, 10);
-        assert_refused(ask_with_key(&nodes[0], "cancelled"), 503, "unavailable");
+        assert_refused(leafd_get_once(&nodes[0], DOUBTFUL_PATH, "cancelled"), 503, "unavailable");
     }
     for (int n = 0; n < CLUSTER_NODES; n++) {
-        assert_refused(ask_with_key(&nodes[n], "cancelled"), 503, "unavailable");
+        assert_refused(leafd_get_once(&nodes[n], DOUBTFUL_PATH, "cancelled"), 503, "unavailable");
     }
     ck_assert_uint_gt(cluster_times_logged("the wait for a synchronous standby was cancelled"), 0);
 
     cluster_do("kill-primary");
     change_primary(cluster, "promote", RECOVERY_MS);
     ck_assert_int_eq(cluster_number(COUNT_RECEIPTS), 0);
-    ck_assert_int_eq(reply_id(ask_with_key(&nodes[1], "after")), 2);
-    ck_assert_int_eq(reply_id(ask_with_key(&nodes[0], "cancelled")), 3);
-    ck_assert_int_eq(reply_id(ask_with_key(&nodes[2], "before")), 1);
+    ck_assert_int_eq(reply_id(leafd_get_once(&nodes[1], DOUBTFUL_PATH, "after")), 2);
+    ck_assert_int_eq(reply_id(leafd_get_once(&nodes[0], DOUBTFUL_PATH, "cancelled")), 3);
+    ck_assert_int_eq(reply_id(leafd_get_once(&nodes[2], DOUBTFUL_PATH, "before")), 1);
     /* Nodes have read the cancelled commits' marks, so they report those as lost. */
     assert_promises_kept(cluster);
 }

@@ -366,6 +366,18 @@ int64_t db_max_id(struct db *db, const char *tag)
     return db_number(db, "SELECT max_id FROM leaf_alloc WHERE biz_tag = %s", db_quote(tag));
 }
 
+const char *db_meta(struct db *db, const char *name)
+{
+    return db_text(db, "SELECT value FROM leaf_meta WHERE name = '%s'", name);
+}
+
+struct db *db_with_orders(int kind)
+{
+    struct db *db = db_new(kind);
+    db_add_tag(db, "orders", 1, 100);
+    return db;
+}
+
 static bool is_mariadb(struct db *db)
 {
     return strstr(db_text(db, "SELECT VERSION()"), "MariaDB") != NULL;

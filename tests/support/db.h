@@ -61,6 +61,10 @@ void db_set_on_postgres(struct db *db, const char *name, const char *value); /* 
 void db_create_tables(struct db *db);
 void db_add_tag(struct db *db, const char *tag, int64_t max_id, int step); /* and the tables */
 int64_t db_max_id(struct db *db, const char *tag);
+const char *db_meta(struct db *db, const char *name); /* NULL if leaf_meta has no such row */
+
+/* A new store with the tag "orders", from 1 in steps of 100. */
+struct db *db_with_orders(int kind);
 
 /* Each runs one or more statements. The last two return the first value of the first row, which
  * must exist for a number, and is NULL for text if it does not. */

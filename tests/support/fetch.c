@@ -86,6 +86,11 @@ json_t *reply_json(struct reply reply)
     return json;
 }
 
+const char *json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 int64_t reply_id(struct reply reply)
 {
     char *end = NULL;

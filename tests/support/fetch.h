@@ -31,6 +31,7 @@ void fetch_prepare(CURL *curl, const struct fetch *request);
 
 const char *reply_header(struct reply reply, const char *name); /* NULL if absent */
 json_t *reply_json(struct reply reply);
+const char *json_text(const json_t *object, const char *key); /* NULL unless it is a string */
 int64_t reply_id(struct reply reply); /* of a 200 that holds one ID and nothing else */
 
 /* Holds a reply to a status and the error code in its body. */

@@ -18,3 +18,15 @@ void assert_failed(struct outcome outcome, int status, const char *cause)
     ck_assert_msg(outcome.status == status, "status %d, not %d: %.900s", outcome.status, status,
                   outcome.log);
 }
+
+bool leafctl_kill_at_trap(struct process *run, struct proxy *proxy)
+{
+    WAIT_UNTIL(proxy_trapped(proxy) != NULL || !process_running(run));
+    if (proxy_trapped(proxy) == NULL) {
+        assert_succeeded(process_finish(run));
+        return false;
+    }
+    process_kill(run);
+    proxy_cut(proxy);
+    return true;
+}

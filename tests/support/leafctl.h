@@ -12,4 +12,7 @@ json_t *json_of_output(const char *output);
 
 void assert_failed(struct outcome outcome, int status, const char *cause);
 
+/* Kills a run once the proxy's trap springs. Returns false if the run has succeeded instead. */
+bool leafctl_kill_at_trap(struct process *run, struct proxy *proxy);
+
 #endif

@@ -147,6 +147,16 @@ struct reply leafd_get(const struct leafd *node, const char *format, ...)
     return fetch(.url = textf("%s%s", node->url, path));
 }
 
+struct reply leafd_get_with(const struct leafd *node, const char *path, const char *header)
+{
+    return fetch(.url = textf("%s%s", node->url, path), .headers = ARGS(header));
+}
+
+struct reply leafd_get_once(const struct leafd *node, const char *path, const char *key)
+{
+    return leafd_get_with(node, path, textf("Idempotency-Key: %s", key));
+}
+
 int64_t leafd_metric(const struct leafd *node, const char *series)
 {
     const char *start = textf("\n%s ", series);

@@ -6,6 +6,8 @@
 #include "tests/support/fetch.h"
 #include "tests/support/process.h"
 
+#define WITH_REDIS "--redis-listen=127.0.0.1:0"
+
 struct leafd_options {
     const struct db *db;     /* NULL passes no --db-url */
     const char *data_dir;    /* by default the embedded store's, or else a new one */
@@ -44,12 +46,27 @@ int leafd_port(struct leafd *node, const char *address_start);
 PRINTF_LIKE(2) struct reply leafd_get(const struct leafd *node, const char *format, ...);
 #define leafd_id(...) reply_id(leafd_get(__VA_ARGS__))
 
+/* The first sends one header, and the second an idempotency key. */
+struct reply leafd_get_with(const struct leafd *node, const char *path, const char *header);
+struct reply leafd_get_once(const struct leafd *node, const char *path, const char *key);
+
 /* `series` is a name from /metrics, with its labels if it has any. */
 int64_t leafd_metric(const struct leafd *node, const char *series);
 
 /* As in leafctl(db, "tag", "add", "orders"). `db` may be NULL. */
 #define leafctl(db, ...) process_finish(leafctl_spawn(db, ARGS(__VA_ARGS__)))
 struct process *leafctl_spawn(const struct db *db, const char *const *args);
+
+/* The parts of a snowflake ID in the default layout, worked out apart from the product. */
+static inline int64_t snowflake_worker(int64_t id)
+{
+    return id >> 12 & 1023;
+}
+
+static inline int64_t snowflake_unix_ms(int64_t id)
+{
+    return (id >> 22) + 1288834974657;
+}
 
 /* Puts the wall clock of the nodes with `fake_clock` this far from the true time, at once. */
 void fake_clock_set(int64_t offset_ms);

@@ -4,8 +4,6 @@
 
 #include "tests/support/leafd.h"
 
-#define WITH_REDIS "--redis-listen=127.0.0.1:0"
-
 void many_tags_add(struct db *db, const char *prefix, int count); /* from 1, in steps of 1,000 */
 
 /* Asks a node that was started WITH_REDIS for a segment ID of each, many at a time. Returns the

@@ -5,6 +5,8 @@
 #include "tests/support/leafd.h"
 #include "tests/support/wire.h"
 
+#define START(store, ...) leafd_start(.db = (store), .args = ARGS(WITH_REDIS, __VA_ARGS__))
+
 static inline int dial(struct leafd *node)
 {
     return wire_connect(leafd_port(node, "redis://"));

@@ -1,10 +1,5 @@
 #include "tests/support/split.h"
 
-const char *meta_of(struct db *db, const char *name)
-{
-    return db_text(db, "SELECT value FROM leaf_meta WHERE name = '%s'", name);
-}
-
 static bool ends_in(const char *lanes, int64_t number)
 {
     return strchr(lanes, '0' + (int)(number % 10)) != NULL;
@@ -30,5 +25,5 @@ void assert_values_in(const char *lanes, const struct history *history)
 
 bool is_snowflake_in(const char *lanes, int64_t id)
 {
-    return ends_in(lanes, id >> 12 & 1023);
+    return ends_in(lanes, snowflake_worker(id));
 }

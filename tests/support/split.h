@@ -9,8 +9,6 @@
     leafctl(source, "store", "split", (target)->url, "--lanes", lanes, "--yes")
 #define split(source, target, lanes) assert_succeeded(try_split(source, target, lanes))
 
-const char *meta_of(struct db *db, const char *name); /* NULL if leaf_meta has no such row */
-
 /* `lanes` has a digit for each, as in "01234". A snowflake has the default layout. */
 void assert_value_in(const char *lanes, int64_t value);
 void assert_values_in(const char *lanes, const struct history *history);
