@@ -83,10 +83,20 @@ static int keep_first_value(void *value, int count, char **row, char **names)
     return 0;
 }
 
+static void create_embedded(struct db *db)
+{
+    if (!db->has_tables) {
+        struct outcome created = process_run(ARGS(build_path("leafctl"), "--db-url", "embedded",
+                                                  "--data-dir", db->data_dir, "tag", "list"));
+        ck_assert_int_eq(created.status, 0);
+        db->has_tables = true;
+    }
+}
+
 static const char *run_on_sqlite(struct db *db, const char *sql)
 {
     if (!db->connection) {
-        db_create_tables(db);
+        create_embedded(db);
         sqlite3 *sqlite = NULL;
         const char *path = textf("%s/%s", db->data_dir, DB_EMBEDDED_FILE);
         ck_assert_int_eq(sqlite3_open_v2(path, &sqlite, SQLITE_OPEN_READWRITE, NULL), SQLITE_OK);
@@ -257,17 +267,12 @@ void db_make_read_only(struct db *db)
 
 void db_create_tables(struct db *db)
 {
-    if (db->has_tables) {
-        return;
-    }
-    if (db->kind != DB_EMBEDDED) {
+    if (db->kind == DB_EMBEDDED) {
+        create_embedded(db);
+    } else if (!db->has_tables) {
         db_run(db, "%s", file_text(db->kind == DB_MYSQL ? "sql/mysql.sql" : "sql/postgres.sql"));
-    } else {
-        struct outcome created = process_run(ARGS(build_path("leafctl"), "--db-url", "embedded",
-                                                  "--data-dir", db->data_dir, "tag", "list"));
-        ck_assert_int_eq(created.status, 0);
+        db->has_tables = true;
     }
-    db->has_tables = true;
 }
 
 void db_add_tag(struct db *db, const char *tag, int64_t max_id, int step)
