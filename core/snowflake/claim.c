@@ -89,7 +89,7 @@ leaf_status claim_check(struct claim *claim, struct connection *connection,
         return LEAF_OK;
     }
     const bool heeds_row = claimant.forgetful || (released && !(still_last && claimant.stamping));
-    *result = (struct claim_result){CLAIM_HELD, heeds_row ? row.span.until_ms : 0};
+    *result = (struct claim_result){CLAIM_HELD, heeds_row ? row.span.until_ms : 0, released};
 
     struct span span = row.span;
     span.token = saved[TOKEN];

@@ -30,9 +30,11 @@ struct claim_result {
         CLAIM_UNDECIDED,
     } verdict;
     int64_t predecessor_ms; /* where the time of an earlier holder ends, if it must be heeded */
+    bool was_free;          /* so that after a failure another may have the worker */
 };
 
-/* Takes, renews or puts back the claim, unless another folder has it. */
+/* Takes, renews or puts back the claim, unless another folder has it. Once the row has been
+ * read, `result` is set even if this fails. */
 LEAF_CHECKED leaf_status claim_check(struct claim *claim, struct connection *connection,
                                      struct claimant claimant, struct claim_result *result,
                                      leaf_error *error);

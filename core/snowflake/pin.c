@@ -95,6 +95,12 @@ static void begin(struct pin *pin, int64_t predecessor_ms)
     chore_wake(pin->chore);
 }
 
+static void give_up(struct pin *pin)
+{
+    pin->claimed = false;
+    snowflake_release(pin->snowflake);
+}
+
 void pin_do_without_store(struct pin *pin)
 {
     begin(pin, 0);
@@ -133,17 +139,22 @@ leaf_status pin_claim(struct pin *pin, struct connection *connection, bool first
                                       .may_take = clearance.epoch != 0 && !clearance.held};
     runtime_unlock(pin->runtime);
 
-    struct claim_result result;
-    TRY(claim_check(pin->claim, connection, claimant, &result, error));
+    struct claim_result result = {.verdict = CLAIM_UNDECIDED};
+    const leaf_status status = claim_check(pin->claim, connection, claimant, &result, error);
     const bool refused = result.verdict == CLAIM_TAKEN || result.verdict == CLAIM_FOREIGN;
+    if (status != LEAF_OK && (refused || result.was_free)) {
+        runtime_lock(pin->runtime);
+        give_up(pin);
+        runtime_unlock(pin->runtime);
+    }
+    TRY(status);
     runtime_lock(pin->runtime);
     if (result.verdict == CLAIM_HELD &&
         (!pin->claimed || pin->is_new || result.predecessor_ms > 0)) {
         begin(pin, result.predecessor_ms);
     } else if (refused) {
         explain_refusal(pin, result, connection->pass.lanes, error);
-        pin->claimed = false;
-        snowflake_release(pin->snowflake);
+        give_up(pin);
         if (!first) {
             snowflake_set_trouble(pin->snowflake, taken, error->message);
         }

@@ -169,6 +169,22 @@ TEST_EACH(only_the_folder_that_holds_a_pin_serves_with_the_database_down, 2 * DB
     ck_assert_int_gt(leafd_id(leafd_start_again(holder), SNOWFLAKE), last);
 }
 
+TEST_EACH(a_pin_that_was_found_free_does_not_serve_until_its_claim_is_granted, DB_SERVERS)
+{
+    struct db *db = db_new(_i), *cut_off = db_behind_proxy(db);
+    struct leafd *former = leafd_start(.db = cut_off, .args = PINNED);
+    leafd_id(former, "/api/snowflake/get");
+    leafd_stop(former);
+    proxy_trap(cut_off->proxy, PROXY_HOLD_BEFORE, "UPDATE leaf_worker", 0);
+    former = leafd_spawn(.db = cut_off, .data_dir = former->options.data_dir,
+                         .args = ARGS("--snowflake-worker=7", "--timeout=1s"));
+    WAIT_UNTIL(proxy_trapped(cut_off->proxy));
+    proxy_set(cut_off->proxy, PROXY_DOWN);
+    leafd_id(leafd_start(.db = db, .args = PINNED), "/api/snowflake/get");
+    assert_refused(leafd_get(leafd_wait_listening(former), "/api/snowflake/get"), 503,
+                   "unavailable");
+}
+
 TEST(a_pin_with_no_database_and_no_saved_time_waits_out_what_could_have_been_borrowed)
 {
     const char *const *args = args_join(SLOW_PINNED, ARGS("--segment-enable=false"));
