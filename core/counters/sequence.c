@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -127,6 +128,7 @@ void sequence_ask(struct tag *tag, struct reservation *reservation)
     if (listed > 0) {
         qsort(drafts, count, sizeof *drafts, compare_counters);
     }
+    assert(count > 0);
     reservation->orders = copy_orders(drafts, count, text_size);
     free(drafts);
 }

@@ -26,9 +26,7 @@ static gunichar read_surrogate_pair(const uint8_t *at, const uint8_t *end)
            ((at[1] & 0xfU) << 16 | (at[2] & 0x3fU) << 10 | (at[4] & 0xfU) << 6 | (at[5] & 0x3fU));
 }
 
-/* The key itself, or the string inside it if Java has serialized it, as a default RedisTemplate
- * does. `scratch` has room for `key`. */
-static struct text unwrap(struct text key, char *scratch)
+struct text key_unwrap(struct text key, char *scratch)
 {
     const uint8_t *at = (const uint8_t *)key.data, *end = at + key.length;
     if (key.length < JAVA_HEAD_BYTES || memcmp(at, java_string, sizeof java_string) != 0 ||
@@ -52,14 +50,14 @@ static struct text unwrap(struct text key, char *scratch)
 struct request key_request(struct call *call, leaf_mode mode, struct text tag)
 {
     return (struct request){.mode = mode,
-                            .tag = unwrap(tag, call->scratch),
+                            .tag = key_unwrap(tag, call->scratch),
                             .token = bytes_text(&call->session->token),
                             .count = 1};
 }
 
 void key_request_add_key(struct call *call, struct request *request, struct text key)
 {
-    request->key = unwrap(key, call->scratch + request->tag.length);
+    request->key = key_unwrap(key, call->scratch + request->tag.length);
 }
 
 struct request key_request_by_name(struct call *call, leaf_mode mode)

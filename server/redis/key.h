@@ -4,6 +4,10 @@
 
 #include "session.h"
 
+/* The key itself, or the string inside it if Java has serialized it, as a default RedisTemplate
+ * does. `scratch` has room for `key`. */
+struct text key_unwrap(struct text key, char *scratch);
+
 /* A request for one ID, with the session's token. Its text lasts as long as the call. */
 struct request key_request(struct call *call, leaf_mode mode, struct text tag);
 void key_request_add_key(struct call *call, struct request *request, struct text key);

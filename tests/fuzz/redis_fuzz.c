@@ -40,7 +40,7 @@ static void parse_in_pieces(struct text input, size_t piece, enum parse_outcome 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *scratch = malloc(size);
-    assert(key_tag((struct text){(const char *)data, size}, scratch).length <= size);
+    assert(key_unwrap((struct text){(const char *)data, size}, scratch).length <= size);
     free(scratch);
     for (struct text input = {(const char *)data, size}; input.length > 0;) {
         struct command command;

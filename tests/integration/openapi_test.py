@@ -81,7 +81,7 @@ def the_file_is_valid_openapi(node):
 
 
 def it_has_the_paths_of_the_route_table(node):
-    table = re.findall(r'\{TEXT\("(.*?)"\)', Path("server/http/routes.c").read_text())
+    table = re.findall(r'\{"(/.*?)"', Path("server/http/routes.c").read_text())
     routes = {path.replace("<", "{").replace(">", "}") for path in table}
     assert routes | {"/api/snowflake/get"} == set(OPERATIONS), routes ^ set(OPERATIONS)
 

@@ -1,4 +1,4 @@
-"""Takes IDs of each kind from the nodes named, a line for each, until it is killed or a call fails."""
+"""Prints IDs of each kind from the nodes named, until it is killed or a call fails."""
 import sys
 import time
 import uuid

@@ -108,7 +108,7 @@ TEST(a_batch_drops_the_scraps_that_would_make_it_four_pieces)
     buffer_pause(&buffer);
     buffer_add(&buffer, (leaf_range){999999, 10000002}, 1);
     buffer_add(&buffer, (leaf_range){10999997, 20000010}, 1);
-    leaf_range runs[BUFFER_RUNS];
+    leaf_range runs[BUFFER_RUNS] = {{0}};
     ck_assert(!buffer_take_batch(&buffer, 16, runs));
     ck_assert_int_eq(buffer_left(&buffer), 16);
     ck_assert(buffer_take_batch(&buffer, 14, runs));

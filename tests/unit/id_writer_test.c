@@ -141,7 +141,7 @@ TEST_EACH(a_patterned_batch_reads_as_its_ids_do_one_by_one, LENGTH(styles))
             ids = (leaf_ids){.mode = LEAF_OPAQUE, .count = 150, .runs = {{1, 151}}};
             ids.digits = LEAF_DIGITS_MIN + (int)test_random(LEAF_DIGITS_MAX - LEAF_DIGITS_MIN + 1);
             /* As a rule does: 10 is just under 32 to the power of 2/3. */
-            form.width = form.base32 ? (uint8_t)((2 * ids.digits + 2) / 3) : form.width;
+            form.width = (uint8_t)(form.base32 ? (2 * ids.digits + 2) / 3 : form.width);
         }
         assert_written_right(ids, &form, &styles[_i], ID_WRITER_ROOM_MIN + test_random(9000));
     }
