@@ -7,8 +7,11 @@ OMIT ?= $(if $(CASE),,/postgres)
 TEST_PACKAGES := check libcurl
 TEST_CFLAGS    = $(eval TEST_CFLAGS := $(call package_cflags,$(TEST_PACKAGES)))$(TEST_CFLAGS)
 
-# The integration tests come first because they wait the longest.
-TEST_SOURCES := $(sort $(wildcard tests/integration/*_test.c)) $(sort $(wildcard tests/unit/*_test.c))
+# Those that wait the longest come first.
+SLOW_SOURCES := $(patsubst %,tests/integration/%_test.c,resume cluster store_cuts connections restore \
+                  lossless store_loss split_faults tag_lifetimes store_limits worker_faults)
+TEST_SOURCES := $(SLOW_SOURCES) $(filter-out $(SLOW_SOURCES),$(sort $(wildcard \
+                  tests/integration/*_test.c tests/unit/*_test.c)))
 TEST_SCRIPTS := $(sort $(wildcard $(addprefix tests/integration/*_test.,sh py js mjs)))
 # Other makefiles may add to this. What make can build, it builds.
 TESTS        += $(TEST_SCRIPTS) $(TEST_SOURCES:%.c=$(BUILD)/%)
@@ -21,7 +24,7 @@ SUBMAKE      = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFL
 ASAN = BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g'
 TSAN = BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g'
 
-.PHONY: test test-asan test-tsan test-programs sanitized-programs test-run ci-targets
+.PHONY: test test-asan test-tsan test-programs asan-programs test-run ci-targets
 
 test: ## install what is missing, build, and run the tests (ONLY=program CASE=test)
 	@scripts/install-deps build database test
@@ -37,9 +40,8 @@ test-tsan: ## the same under ThreadSanitizer
 test-programs:
 	@+$(MAKE) --no-print-directory $(CHOSEN_TESTS) $(if $(UNIT_ONLY),,all $(BUILD)/fault-proxy)
 
-sanitized-programs:
+asan-programs:
 	@+$(MAKE) test-programs $(ASAN)
-	@+$(MAKE) test-programs $(TSAN)
 
 # Other makefiles add to CI_TARGETS what CI should run besides the tests and the linters.
 ci-targets:
