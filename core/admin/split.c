@@ -86,8 +86,9 @@ static leaf_status give_up_lanes(struct split *split, leaf_error *error)
                                         split->target, &split->target_meta);
     TRY(fix_key_and_layout(split, error));
     TRY(lane_map_write(split->source, own, &map, error));
-    /* Running nodes now come to remember it, in case a failover loses the commit. */
-    clock_sleep_us(split->survey.standing.starts > 0 ? HOLD_MIN_US : 0);
+    /* Running nodes now come to remember it, in case a failover loses the commit. And if the
+     * store only looks unused because it has lost all their commits, they begin a hold. */
+    clock_sleep_us(HOLD_MIN_US);
     TRY(split_examine_lanes(split, error));
     return split->source_meta.lanes.own & split->lanes ? store_fail_as_outrun(split->source, error)
                                                        : LEAF_OK;

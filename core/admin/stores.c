@@ -131,9 +131,12 @@ leaf_status store_doubt_if_held(struct connection *connection, leaf_error *error
     if (survey.standing.phase == PHASE_HELD) {
         TRY(hold_count(connection, &survey, &attendance, error));
     }
-    return attendance.absent > 0
-               ? end_hold(connection, &survey, &(struct skip){.kind = SKIP_DOUBT}, error)
-               : LEAF_OK;
+    if (attendance.absent == 0) {
+        return LEAF_OK;
+    }
+    /* An operator skips for a loss, so the nodes that miss nothing must not lift this doubt. */
+    survey.standing.evidence |= EVIDENCE_LOST;
+    return end_hold(connection, &survey, &(struct skip){.kind = SKIP_DOUBT}, error);
 }
 
 leaf_status leaf_store_resume(leaf_store *store, const leaf_resume *resume, leaf_error *error)

@@ -392,6 +392,24 @@ TEST(a_counter_with_little_room_awaits_an_operator)
     play(restore_with_little_room, 0);
 }
 
+static void skip_one_tag_in_a_hold(void)
+{
+    start_two(FORGETFUL);
+    back_up();
+    take(b, LEAF_SEQUENCE);
+    destroy(b);
+    restore();
+    edit_to_skip(0, 100);
+    fiber_sleep(15 * SECOND_US);
+    expect(primary.rows[STORE_KEY].store.phase == PHASE_DOUBTED, "the other tags serve again");
+    take(a, LEAF_SEQUENCE);
+}
+
+TEST(the_doubt_that_an_operators_skip_leaves_is_not_lifted_by_a_node_that_misses_nothing)
+{
+    play(skip_one_tag_in_a_hold, 0);
+}
+
 static void restore_an_old_backup(void)
 {
     start_two(FORGETFUL);

@@ -156,13 +156,13 @@ static const struct process *heir_of(const struct process *process)
 }
 
 /* The lanes that the primary has again, as before the split. */
-static lane_set lanes_taken_back(void)
+static lane_set lanes_taken_back(bool nodes_have_spoken)
 {
     const lane_set lanes = history.split ? database_lanes(&primary) & world.given_lanes : 0;
     FOR_EACH_PROCESS (process) {
         expect(
-            lanes == 0 || process->database != &primary || !process->witness.knows_split ||
-                process->stopping ||
+            lanes == 0 || !nodes_have_spoken || process->database != &primary ||
+                !process->witness.knows_split || process->stopping ||
                 !(has_checked_in(process) || (could_check_in(process) && !history.opened_unheld)),
             "lanes that were given away are used although %s knows of the split", process->name);
     }
@@ -275,8 +275,10 @@ static void note_piece(const struct session *session, int key, leaf_range range)
 static void note_range(const struct session *session, int key, leaf_range range)
 {
     const lane_set lanes = lanes_of(session->database, key);
+    /* A commit may arrive late, from before the hold. */
+    const bool current = session->epoch == primary.rows[STORE_KEY].store.epoch;
     const lane_set shared =
-        ignores_lanes(key) || session->database != &primary ? 0 : lanes_taken_back();
+        ignores_lanes(key) || session->database != &primary ? 0 : lanes_taken_back(current);
     for (leaf_range part = {0, range.first}; shared != 0 && part.end < range.end;) {
         part = lanes_stretch(shared, part.end, 1);
         history.exposed[key] = true;
@@ -380,8 +382,10 @@ static void waive_time(int key, leaf_range time, enum cause cause)
 
 static bool is_taken_back(int key)
 {
+    /* A pin renews its claim in a hold too, before the others have checked in. */
+    const bool early = key >= FIRST_PIN_KEY && primary.rows[STORE_KEY].store.phase == PHASE_HELD;
     return lanes_have(world.given_lanes, leaf_lane_of_worker(worker_of_key(key))) &&
-           lanes_taken_back() != 0;
+           lanes_taken_back(!early) != 0;
 }
 
 static void note_span(const struct session *session, int key, const struct row *row)

@@ -32,7 +32,9 @@ static void note_standing(struct process *process, const struct value *read)
     if (open && process->troubled_until_us < witness->looked_us) {
         witness->in_touch_us = witness->looked_us;
     }
-    witness->looked_us = open && witness->last_commit > 0 ? now_us() - 2 * world.latency_us : -1;
+    /* One that the store has not counted as started is not yet up. */
+    const bool up = witness->last_commit > 0 && primary.rows[witness->row].node.starts > 0;
+    witness->looked_us = open && up ? now_us() - 2 * world.latency_us : -1;
 }
 
 /* A node throws away what it reserved just before a hold or a split. */
