@@ -36,7 +36,7 @@ static struct history {
     bool exposed[LAYOUT_KEY], forgotten_receipts[SALES_MAX];
     bool split, moved, opened_unheld;
     const char *secret;
-    bool secret_replaced, ever_lost;
+    bool secret_replaced, ever_lost, said_lost; /* the last by an operator */
     int64_t hold_began_us;
     size_t grant_count;
 } history;
@@ -77,6 +77,9 @@ void losses_go_back(void)
             witness->misses_commit = true;
             /* A thread that is stuck in a later trip has not passed its commit on yet. */
             witness->owes_report |= process->troubled_until_us <= now_us();
+            if (process->troubled_until_us > now_us()) {
+                memset(witness->marks, 0, sizeof witness->marks);
+            }
             witness->last_commit = 0;
         }
     }
@@ -144,9 +147,16 @@ static bool is_awaited(const struct process *process)
            row->node.seen_ms >= store->store.silent_since_ms - LATELY_MS;
 }
 
-/* The last process to have had the same seat in the same folder. */
+/* The last process to have had the same seat in the same folder. One that is running may have begun
+ * earlier, and have taken the seat late. */
 static const struct process *heir_of(const struct process *process)
 {
+    FOR_EACH_PROCESS (other) {
+        if (!other->stopping && other->witness.seat != 0 &&
+            other->witness.seat == process->witness.seat) {
+            return other;
+        }
+    }
     const struct process *heir = process_latest();
     while (heir != process &&
            (heir->witness.seat != process->witness.seat || heir->witness.seat == 0)) {
@@ -244,6 +254,19 @@ static void judge_hold(bool by_operator)
     }
 }
 
+/* A node may since have died with its receipts, or been followed by one whose folder knows less. */
+static void judge_what_followed_the_hold(bool by_operator)
+{
+    FOR_EACH_GRANT (grant) {
+        const enum cause cause = cause_of(grant, (struct ending){by_operator, .missed = false});
+        excuse_receipt(grant, by_operator || cause == CAUSE_DISK ? cause : NO_CAUSE);
+        if (cause == CAUSE_DISK && grant->cause == CAUSE_BEYOND_SKIP) {
+            grant->cause = cause;
+            grant->from = 0;
+        }
+    }
+}
+
 static struct grant *add_grant(const struct process *process, int key, leaf_range range)
 {
     expect(history.grant_count < GRANTS_MAX, "the schedule has too many reservations");
@@ -259,7 +282,11 @@ static leaf_range overlap(leaf_range a, leaf_range b)
 static void note_piece(const struct session *session, int key, leaf_range range)
 {
     FOR_EACH_GRANT (grant) {
-        if (grant->key == key && grant->cause != NO_CAUSE && range.first >= grant->from &&
+        /* A split's target counts a skip that it inherits in its own lanes. */
+        const int64_t from = session->database == &offshoot
+                                 ? smaller(grant->from, capped_sum(history.restored[key], SKIP_MIN))
+                                 : grant->from;
+        if (grant->key == key && grant->cause != NO_CAUSE && range.first >= from &&
             range.first < grant->range.end) {
             history.exposed[key] = true;
             space_waive(space_of_row(key), overlap(range, grant->range), grant->cause);
@@ -494,8 +521,10 @@ static void note_standing(const struct process *process, const struct row *row)
     report.totals.skips += row->store.phase == PHASE_OPEN && before->store.phase == PHASE_SETTLING;
     report.totals.doubts += row->store.phase == PHASE_DOUBTED;
     /* An operator who skips one tag during a hold leaves the rest in doubt. */
+    history.said_lost |= process == NULL && (row->store.evidence & EVIDENCE_LOST);
     if (row->store.phase == PHASE_SETTLING && before->store.phase == PHASE_HELD &&
-        process != NULL && !history.ever_lost && !(row->store.evidence & EVIDENCE_ALL_IN_DOUBT)) {
+        process != NULL && !history.ever_lost && !history.said_lost &&
+        !(row->store.evidence & EVIDENCE_ALL_IN_DOUBT)) {
         expect_no_survivor();
     }
     /* A store that no node had used opens with no hold. */
@@ -514,6 +543,8 @@ static void note_standing(const struct process *process, const struct row *row)
         FOR_EACH_PROCESS (present) {
             present->witness.misses_commit &= !has_checked_in(present);
         }
+    } else if (row->store.phase == PHASE_OPEN) {
+        judge_what_followed_the_hold(process == NULL);
     }
 }
 

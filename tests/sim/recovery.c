@@ -60,6 +60,9 @@ static void check_tag(const struct host *host, leaf_mode mode, int tag, int digi
                "#%d is below where its tag was advanced to", request->number);
         expect(request->first_id <= rules_max(host->database, tag), "#%d is past its tag's max",
                request->number);
+    } else if (status == LEAF_UNAVAILABLE && world.myisam && world.config.timeout_ms < SECOND_MS) {
+        /* Unlike the real driver, these nodes race for the table, and a loser may rest that long.
+         */
     } else {
         bool two_keys = mode == LEAF_OPAQUE && world.company == FORGETFUL &&
                         rows[SECRET_KEY].exists && losses_only_secret() == NULL;

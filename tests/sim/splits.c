@@ -8,6 +8,8 @@
 #include "tests/sim/report.h"
 #include "tests/sim/rules.h"
 
+#include <string.h>
+
 enum {
     STEPS_MAX = 160 /* about as many as a whole split takes */
 };
@@ -30,6 +32,8 @@ int64_t splits_head_start(void)
     return PICK(0, edge - short_by, edge, edge, edge + LANE_BLOCK - short_by);
 }
 
+static bool rules_differ; /* as the last run found */
+
 leaf_status splits_run(int steps, bool *killed)
 {
     struct connection source = connection_to_store(database_config(&primary));
@@ -51,6 +55,7 @@ leaf_status splits_run(int steps, bool *killed)
     trace("store split: %s", *killed ? "killed" : status == LEAF_OK ? "done" : error.message);
     expect(status != LEAF_OK || database_lanes(&offshoot) == world.given_lanes,
            "a split succeeds, and its target lacks the lanes");
+    rules_differ = status != LEAF_OK && strstr(error.message, "make them alike") != NULL;
     report.totals.killed_splits += *killed;
     report.totals.splits += status == LEAF_OK && !was_open;
     return status;
@@ -104,9 +109,11 @@ bool splits_mend(void)
     if (status == LEAF_OK) {
         move_last_host();
     } else if (status == LEAF_MISCONFIGURED && primary.rows[STORE_KEY].store.revision == revision) {
-        /* A pin or a max may stand in the way at first. Later, only a key or a rule that a loss has
-         * made unlike, or a tag that stays in doubt for as long as its rule stops it. */
-        const bool unlike = losses_only_secret() == NULL || (world.ruled && losses_have_happened());
+        /* A pin or a max may stand in the way at first. Later, only a key or a rule that a loss or
+         * an edit has made unlike, or a tag that stays in doubt for as long as its rule stops it.
+         */
+        const bool unlike =
+            rules_differ || losses_only_secret() == NULL || (world.ruled && losses_have_happened());
         expect(database_lanes(&primary) & world.given_lanes || unlike ||
                    rules_have_stopped(&primary, RULED_TAG),
                "a split that has taken the lanes cannot be finished");

@@ -68,9 +68,10 @@ void witness_note_rules(struct process *process, const struct reply *reply)
 {
     for (const struct reply_row *row = reply->rows; world.ruled && row < reply->rows + reply->count;
          row++) {
-        /* A skip reads them too, but heeds them no further. */
+        /* A skip and a width's first use read them too, but heed them no further. */
         if (row->step->statement == SQL_READ_TAGS_AND_RULES && row->step->on_row != NULL &&
-            strcmp(fiber_self()->name, "leaf-contact") != 0) {
+            strcmp(fiber_self()->name, "leaf-contact") != 0 &&
+            strcmp(fiber_self()->name, "leaf-reserve") != 0) {
             struct told_max *told = &process->witness.maxes[world_tag_named(row->values[0].text)];
             const int64_t max = row->values[RULE_COLUMN + 2].number;
             const int64_t last = max > 0 ? max : INT64_MAX;
