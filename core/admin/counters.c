@@ -221,9 +221,10 @@ static leaf_status skip_tag(struct connection *connection, const char *tag, int6
     }
     /* A width with no mark moves too, since it may have come into use after the backup. */
     for (int digits = LEAF_DIGITS_MIN; digits <= LEAF_DIGITS_MAX; digits++) {
-        const int64_t position = lanes_advance(lanes, tag_marks_next(counters, digits), count);
-        TRY(put_mark(connection, counters, digits, smaller(position, counter_limit(digits)),
-                     error));
+        /* A race on MyISAM may have left a mark past its limit, and it must not fall. */
+        const int64_t from = tag_marks_next(counters, digits);
+        const int64_t to = smaller(lanes_advance(lanes, from, count), counter_limit(digits));
+        TRY(put_mark(connection, counters, digits, larger(from, to), error));
     }
     return commit_plain(connection, counters, *next, error);
 }

@@ -44,9 +44,11 @@ static bool is_spent(const struct database *database, int tag, int digits)
 
 static void check_tag(const struct host *host, leaf_mode mode, int tag, int digits)
 {
+    const struct row *rows = host->database->rows;
+    /* Another node may start the width meanwhile. */
+    const bool seemed_renamed = mode == LEAF_OPAQUE && may_be_renamed(rows, tag, digits);
     const struct request *request =
         request_and_wait(host, (struct request){mode, tag, digits, .count = 1});
-    const struct row *rows = host->database->rows;
     const leaf_status status = request->status, refusal = rules_refusal(host->database, tag, mode);
     if (!rows[tag_key(tag)].exists) {
         expect(status == LEAF_UNKNOWN_TAG, "#%d does not find its tag deleted", request->number);
@@ -66,9 +68,8 @@ static void check_tag(const struct host *host, leaf_mode mode, int tag, int digi
     } else {
         bool two_keys = mode == LEAF_OPAQUE && world.company == FORGETFUL &&
                         rows[SECRET_KEY].exists && losses_only_secret() == NULL;
-        expect(status == LEAF_EXHAUSTED
-                   ? is_spent(host->database, tag, digits)
-                   : two_keys || (mode == LEAF_OPAQUE && may_be_renamed(rows, tag, digits)),
+        expect(status == LEAF_EXHAUSTED ? is_spent(host->database, tag, digits)
+                                        : two_keys || seemed_renamed,
                "#%d is refused although the faults have stopped", request->number);
     }
 }
