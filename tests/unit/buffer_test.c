@@ -114,7 +114,10 @@ TEST(a_batch_drops_the_scraps_that_would_make_it_four_pieces)
     ck_assert(buffer_take_batch(&buffer, 14, runs));
     const leaf_range expected[] = {
         {10000000, 10000002}, {10999997, 11000000}, {20000000, 20000009}};
-    ck_assert_mem_eq(runs, expected, sizeof runs);
+    for (size_t i = 0; i < LENGTH(expected); i++) {
+        ck_assert_int_eq(runs[i].first, expected[i].first);
+        ck_assert_int_eq(runs[i].end, expected[i].end);
+    }
     ck_assert_int_eq(buffer_left(&buffer), 1);
 }
 
